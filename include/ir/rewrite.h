@@ -1,0 +1,80 @@
+// Rewriting by patterns, and converting from one dialect's ops and types to another's.
+#ifndef OX_IR_REWRITE_H
+#define OX_IR_REWRITE_H
+
+#include "dialect.h"
+
+OX_BEGIN_DECLS
+
+// ---- Patterns ----
+
+typedef struct OxPatternSet OxPatternSet;
+
+/// Rewrites `op` through `b`, which stands before it, and returns true; or changes nothing and
+/// returns false.
+typedef bool (*OxPattern)(OxBuilder *b, OxOp *op, void *data);
+
+/// Makes an empty set that lives in `arena`.
+OX_API OxPatternSet *ox_patterns_create(OxArena *arena);
+/// Adds a pattern for the ops named `root`, or for all if it is NULL. Earlier ones are tried first.
+OX_API bool ox_patterns_add(OxPatternSet *set, const char *root, OxPattern pattern, void *data);
+
+typedef enum OxRewriteFlag {
+  OX_REWRITE_FOLD = 1 << 0,       ///< also use the ops' `fold` hooks
+  OX_REWRITE_SIMPLIFY = 1 << 1,   ///< also use their `simplify` hooks
+  OX_REWRITE_ERASE_DEAD = 1 << 2, ///< also erase unused ops without effects
+} OxRewriteFlag;
+
+/// Rewrites the ops inside `root` until no pattern applies. `set` and `changed` may be NULL.
+/// Patterns that undo each other are stopped, with an error.
+OX_API bool ox_apply_patterns(OxOp *root, const OxPatternSet *set, unsigned flags, bool *changed);
+/// Whether the op is unused, and erasing it changes nothing.
+OX_API bool ox_op_is_dead(OxOp *op);
+
+// ---- Conversion ----
+//
+// One walk that visits definitions before uses and never rolls back. Old ops and values keep their
+// types until the walk ends, so a rule reads the old op as it was and asks ox_converted() for
+// each operand's new value. Blocks stay, and their arguments get converted types; unreachable
+// blocks are erased. An op without a rule stays: if its dialect has `plain_types` it is retyped,
+// else `builtin.unrealized_conversion_cast` bridges the types that changed.
+
+typedef struct OxConverter OxConverter;
+/// One run of a converter.
+typedef struct OxConversion OxConversion;
+
+/// Builds what replaces `op` with `b`, which stands before it, and gives each result its new value
+/// with ox_set_converted(). The driver erases `op`. Regions moved into the new ops are converted
+/// next, as are new ops that have rules of their own. To add control flow, split the block at `op`.
+typedef bool (*OxConversionRule)(OxConversion *c, OxBuilder *b, OxOp *op, const void *data);
+/// Gives the new type for `type`, which may be itself, or NULL if there is none. Answers are
+/// cached.
+typedef OxType *(*OxTypeRule)(OxConversion *c, OxType *type);
+
+/// Makes a converter that lives in `arena`. Once set up, threads may share it. Without `types`,
+/// types stay.
+OX_API OxConverter *ox_converter_create(OxArena *arena, OxTypeRule types);
+/// Sets the rule for the ops named `name`.
+OX_API bool ox_converter_add(OxConverter *converter, const char *name, OxConversionRule rule,
+                             const void *data);
+/// Makes it an error for an op of `dialect` to have no rule.
+OX_API bool ox_converter_forbid(OxConverter *converter, const char *dialect);
+/// Converts the ops inside `root`, an isolated op, and the arguments of its blocks. After a
+/// failure the IR may only be erased.
+OX_API bool ox_convert(const OxConverter *converter, OxOp *root, void *state);
+
+/// The `state` given to ox_convert().
+OX_API void *ox_conversion_state(const OxConversion *c);
+/// An arena that lives until the run ends.
+OX_API OxArena *ox_conversion_arena(const OxConversion *c);
+/// The new type for `type`. If there is none, it reports at the current op and returns NULL.
+OX_API OxType *ox_converted_type(OxConversion *c, OxType *type);
+/// The new value for an old one, of the converted type.
+OX_API OxValue *ox_converted(OxConversion *c, OxValue *value);
+/// The new value for one operand of an old op.
+OX_API OxValue *ox_converted_operand(OxConversion *c, const OxOp *op, size_t index);
+/// Records the new value for an old one. Returns false if `replacement` is NULL.
+OX_API bool ox_set_converted(OxConversion *c, OxValue *value, OxValue *replacement);
+
+OX_END_DECLS
+#endif

@@ -1,0 +1,13 @@
+// All of ox: the core, the dialects, the passes, the back ends and the runtime.
+#ifndef OX_OX_H
+#define OX_OX_H
+
+#include "ir/ir.h"
+
+OX_BEGIN_DECLS
+
+/// Registers every dialect and pass that comes with ox.
+OX_API bool ox_register_all(OxContext *ctx);
+
+OX_END_DECLS
+#endif

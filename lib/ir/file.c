@@ -1,0 +1,115 @@
+// Reading files, and writing them so that a failure leaves the old contents whole.
+#include "ir/internal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct Reading {
+  OxBuffer *out;
+  const char *path;
+  int fd;
+} Reading;
+
+static bool read_all(void *data) {
+  Reading *r = data;
+  OxBuffer *out = r->out;
+  for (;;) {
+    ox_buffer_reserve(out, 1 << 16);
+    ssize_t got = read(r->fd, out->data + out->size, out->capacity - out->size - 1);
+    if (got == 0)
+      return true;
+    if (got < 0 && errno != EINTR)
+      return ox_error(out->ctx, OX_UNKNOWN_LOC, "cannot read '%s': %s", r->path, strerror(errno));
+    out->size += got > 0 ? (size_t)got : 0;
+    if (out->size > OX_MAX_FILE_SIZE)
+      return ox_error(out->ctx, OX_UNKNOWN_LOC, "'%s' is larger than the limit of 2 GiB", r->path);
+  }
+}
+
+bool ox_read_file(OxBuffer *out, const char *path) {
+  bool standard = strcmp(path, "-") == 0;
+  Reading r = {out, path, standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC)};
+  if (r.fd < 0)
+    return ox_error(out->ctx, OX_UNKNOWN_LOC, "cannot open '%s': %s", path, strerror(errno));
+  bool ok = ox_protect(out->ctx, read_all, &r);
+  if (!standard)
+    close(r.fd);
+  return ok;
+}
+
+// Opens a new file beside the target, which a symbolic link may name.
+static void open_temporary(OxOutput *out, const struct stat *old) {
+  out->target = old ? realpath(out->path, NULL) : strdup(out->path);
+  for (unsigned attempt = 0; out->target && out->fd < 0; attempt++) {
+    const char *slash = strrchr(out->target, '/');
+    int folder = slash ? (int)(slash + 1 - out->target) : 0;
+    free(out->temporary);
+    if (asprintf(&out->temporary, "%.*s.ox-%d-%u.tmp", folder, out->target, getpid(), attempt) <
+        0) {
+      out->temporary = NULL;
+      return;
+    }
+    out->fd = open(out->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (out->fd < 0 && errno != EEXIST)
+      return;
+  }
+  if (old && out->fd >= 0)
+    fchmod(out->fd, old->st_mode & 0777);
+}
+
+bool ox_output_open(OxOutput *out, OxContext *ctx, const char *path) {
+  *out = (OxOutput){.ctx = ctx, .path = path, .fd = -1};
+  struct stat old;
+  if (strcmp(path, "-") == 0)
+    out->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+  else if (stat(path, &old) != 0)
+    open_temporary(out, NULL);
+  else if (!S_ISREG(old.st_mode))
+    out->fd = open(path, O_WRONLY | O_CLOEXEC);
+  else if (access(path, W_OK) == 0)
+    open_temporary(out, &old);
+  if (out->fd >= 0)
+    return true;
+  out->error = errno;
+  return ox_output_close(out, false);
+}
+
+void ox_output_write(OxOutput *out, const void *bytes, size_t size) {
+  for (size_t done = 0; done < size && !out->error;) {
+    ssize_t written = write(out->fd, (const char *)bytes + done, size - done);
+    if (written >= 0)
+      done += (size_t)written;
+    else if (errno != EINTR)
+      out->error = errno;
+  }
+}
+
+bool ox_output_close(OxOutput *out, bool keep) {
+  if (out->fd >= 0 && close(out->fd) != 0 && !out->error)
+    out->error = errno;
+  if (out->fd >= 0 && out->temporary) {
+    if (keep && !out->error && rename(out->temporary, out->target) != 0)
+      out->error = errno;
+    if (!keep || out->error)
+      unlink(out->temporary);
+  }
+  free(out->target);
+  free(out->temporary);
+  if (out->error && strcmp(out->path, "-") == 0)
+    ox_error(out->ctx, OX_UNKNOWN_LOC, "cannot write to standard output: %s", strerror(out->error));
+  else if (out->error)
+    ox_error(out->ctx, OX_UNKNOWN_LOC, "cannot write '%s': %s", out->path, strerror(out->error));
+  return keep && !out->error;
+}
+
+bool ox_write_file(OxContext *ctx, const char *path, const void *bytes, size_t size) {
+  OxOutput out;
+  if (!ox_output_open(&out, ctx, path))
+    return false;
+  ox_output_write(&out, bytes, size);
+  return ox_output_close(&out, true);
+}

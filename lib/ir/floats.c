@@ -1,0 +1,123 @@
+// Float constants. They are kept as their encoding, so NaN payloads and -0.0 survive.
+#include "ir/internal.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#if defined(__x86_64__)
+// glibc has this for any compiler, but declares it only for GCC.
+__float128 read_quad(const char *text, char **end, locale_t locale) __asm__("strtof128_l");
+#else
+#define read_quad strtold_l
+_Static_assert(__LDBL_MANT_DIG__ == 113, "long double must be binary128");
+#endif
+
+const OxFloatInfo ox_float_info[] = {
+    [OX_NOT_FLOAT] = {"", 0, 0, 0},          [OX_F16] = {"f16", 16, 5, 10},
+    [OX_BF16] = {"bf16", 16, 8, 7},          [OX_F32] = {"f32", 32, 8, 23},
+    [OX_F64] = {"f64", 64, 11, 52},          [OX_F80] = {"f80", 80, 15, 63},
+    [OX_F128] = {"f128", 128, 15, 112},      [OX_TF32] = {"tf32", 19, 8, 10},
+    [OX_F8E4M3FN] = {"f8E4M3FN", 8, 4, 3},   [OX_F8E5M2] = {"f8E5M2", 8, 5, 2},
+    [OX_F8E8M0FNU] = {"f8E8M0FNU", 8, 8, 0}, [OX_F6E2M3FN] = {"f6E2M3FN", 6, 2, 3},
+    [OX_F6E3M2FN] = {"f6E3M2FN", 6, 3, 2},   [OX_F4E2M1FN] = {"f4E2M1FN", 4, 2, 1},
+};
+
+static OxU128 bit(int index) { return (OxU128)1 << index; }
+
+// `value` times two to the `-shift`, rounded to nearest, ties to even.
+static OxU128 shift_rounding(OxU128 value, int shift) {
+  if (shift <= 0)
+    return value << -shift;
+  if (shift > 120)
+    return 0;
+  return (value + bit(shift - 1) - 1 + (value >> shift & 1)) >> shift;
+}
+
+OxU128 ox_float_convert(OxFloatFormat from, OxFloatFormat to, OxU128 bits) {
+  if (from == to)
+    return bits;
+  const OxFloatInfo *a = &ox_float_info[from], *b = &ox_float_info[to];
+  int top_a = (1 << a->exponent_bits) - 1, top_b = (1 << b->exponent_bits) - 1;
+  int exponent = (int)(bits >> (a->width - 1 - a->exponent_bits)) & top_a;
+  OxU128 fraction = bits & (bit(a->fraction_bits) - 1), result = 0;
+  OxU128 infinity = (OxU128)top_b << b->fraction_bits;
+  if (exponent == top_a) {
+    OxU128 payload = fraction << (112 - a->fraction_bits) >> (112 - b->fraction_bits);
+    result = infinity | (fraction && !payload ? bit(b->fraction_bits - 1) : payload);
+  } else if (exponent || fraction) {
+    OxU128 digits = exponent ? fraction | bit(a->fraction_bits) : fraction;
+    int scale = OX_MAX(exponent, 1) - top_a / 2 - a->fraction_bits, lead = a->fraction_bits;
+    while (!(digits >> lead))
+      lead--;
+    int power = OX_MAX(lead + scale, 1 - top_b / 2);
+    // The leading digit, or a carry out of the fraction, adds one to the exponent field.
+    result = ((OxU128)(power + top_b / 2 - 1) << b->fraction_bits) +
+             shift_rounding(digits, power - b->fraction_bits - scale);
+    result = OX_MIN(result, infinity);
+  }
+  if (to == OX_F80) // its leading digit is stored
+    result = result >> 63 << 64 | (result >> 63 ? bit(63) : 0) | (result & (bit(63) - 1));
+  return result | (bits >> (a->width - 1) & 1) << (b->width - 1);
+}
+
+static double to_double(OxFloatFormat format, OxU128 bits) {
+  uint64_t word = (uint64_t)ox_float_convert(format, OX_F64, bits);
+  double value;
+  memcpy(&value, &word, sizeof value);
+  return value;
+}
+
+OxAttr *ox_float_attr(OxContext *ctx, OxType *type, double value) {
+  OxFloatFormat format = ox_type_float_format(type);
+  if (format == OX_NOT_FLOAT || format >= OX_TF32)
+    return ox_refuse(ctx, "a float constant cannot have the type %s", ox_type_str(type));
+  OxU128 bits = ox_float_convert(OX_F64, format, ox_load64(&value));
+  return ox_bits_attr(ctx, type, (uint64_t[]){(uint64_t)bits, (uint64_t)(bits >> 64)}, 2);
+}
+
+double ox_attr_float(const OxAttr *attr) {
+  if (ox_attr_class(attr) != OX_ATTR_FLOAT)
+    return 0;
+  OxU128 bits = (OxU128)ox_attr_word(attr, 1) << 64 | ox_attr_word(attr, 0);
+  return to_double(ox_type_float_format(ox_attr_type(attr)), bits);
+}
+
+// Narrow formats are read through double, as MLIR reads them.
+OxU128 ox_float_from_decimal(OxContext *ctx, OxFloatFormat format, const char *text) {
+  if (ox_float_info[format].width <= 64) {
+    double value = strtod_l(text, NULL, ctx->c_locale);
+    return ox_float_convert(OX_F64, format, ox_load64(&value));
+  }
+  __typeof__(read_quad(text, NULL, ctx->c_locale)) value = read_quad(text, NULL, ctx->c_locale);
+  OxU128 bits;
+  memcpy(&bits, &value, sizeof bits);
+  return ox_float_convert(OX_F128, format, bits);
+}
+
+void ox_float_spell(OxContext *ctx, OxFloatFormat format, OxU128 bits, char text[48]) {
+  double value = to_double(format, bits);
+  int width = ox_float_info[format].width;
+  // MLIR would read a wide decimal through double, so one must be exact as a double too.
+  if (__builtin_isfinite(value) && ox_float_convert(OX_F64, format, ox_load64(&value)) == bits) {
+    locale_t outer = uselocale(ctx->c_locale);
+    snprintf(text, 48, "%.5e", value);
+    char *power = strchr(text, 'e');
+    memmove(power + 1, power, strlen(power) + 1);
+    *power = '0';
+    bool exact = ox_float_from_decimal(ctx, format, text) == bits;
+    if (!exact) {
+      snprintf(text, 48, "%.*G", width <= 32 ? 9 : 17, value);
+      if (!strchr(text, '.'))
+        snprintf(text, 48, "%.*e", width <= 32 ? 8 : 16, value);
+      exact = ox_float_from_decimal(ctx, format, text) == bits;
+    }
+    uselocale(outer);
+    if (exact)
+      return;
+  }
+  unsigned long long high = (uint64_t)(bits >> 64), low = (uint64_t)bits;
+  if (width > 64)
+    snprintf(text, 48, "0x%0*llX%016llX", (width - 64) / 4, high, low);
+  else
+    snprintf(text, 48, "0x%0*llX", width / 4, low);
+}

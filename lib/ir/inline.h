@@ -1,0 +1,338 @@
+// The core's public API with its hottest accessors inlined. The library's sources include this in
+// place of "ir/ir.h". The layouts below are private to lib/ir: other layers use the functions.
+#ifndef OX_IR_INLINE_H
+#define OX_IR_INLINE_H
+
+#include "ir/ir.h"
+#include "support/util.h"
+
+typedef struct OxAttrKind OxAttrKind;
+typedef struct OxGroup OxGroup;
+typedef struct OxSlot OxSlot;
+typedef struct OxElement OxElement;
+
+enum {
+  OX_NODE_ALIASED = 1 << 0,    // printed through an alias, or numbered like a distinct attribute
+  OX_NODE_HAS_ALIAS = 1 << 1,  // it or one of its parts is
+  OX_NODE_IDENTIFIED = 1 << 2, // its first part alone identifies it
+  OX_NODE_INCOMPLETE = 1 << 3,
+};
+
+/// One interned type or attribute. An OxType pointer points at one of these.
+struct OxAttr {
+  uint32_t hash;
+  uint32_t id;
+  uint8_t cls;
+  uint8_t flags;
+  uint16_t depth;
+  uint32_t weight; // parts printed for it, capped by OX_MAX_ATTR_PARTS
+  uint32_t count;  // of parts
+  uint32_t size;   // of `data` where that is part of the value
+  // An integer type's width and sign; a float type's width and format; a function's input count;
+  // a number's low bits; an enumeration's value; the element count of dense data.
+  int64_t word;
+  OxAttr *type; // an attribute's type; a type's plain form
+  const void *data;
+  const OxAttrKind *kind;
+  OxContext *ctx;
+  OxAttr *parts[];
+};
+
+/// An op's kind and attributes, interned together: ops that agree share one, and whatever is
+/// checked or printed for it is done once.
+typedef struct OxProps {
+  uint32_t hash;
+  uint16_t set_count; // slots that differ from their default
+  uint8_t has_alias;
+  uint8_t verified;
+  const OxOpKind *kind;
+  OxAttr *extra;
+  OxAttr *slots[];
+} OxProps;
+
+enum { OX_ARGUMENT_BIT = 1 << 30 };
+
+/// Results lie just before their op, the first one last. Arguments are OxArgument.
+struct OxValue {
+  OxUse *first_use;
+  OxType *type;
+  uint32_t id;
+  uint32_t index; // with OX_ARGUMENT_BIT for an argument
+};
+
+typedef struct OxArgument {
+  OxValue value;
+  OxBlock *block;
+  OxLoc loc;
+} OxArgument;
+
+struct OxUse {
+  OxValue *value;
+  OxUse *next;
+  OxUse **link;
+  OxOp *op;
+};
+
+struct OxEdge {
+  OxBlock *block;
+  OxEdge *next;
+  OxEdge **link;
+  OxOp *op;
+  uint32_t first, count; // the op's operands that go to the block's arguments
+};
+
+struct OxRegion {
+  OxBlock *first, *last;
+  OxOp *op;
+};
+
+struct OxBlock {
+  OxBlock *prev, *next;
+  OxOp *first, *last;
+  OxRegion *region;
+  OxEdge *first_edge;
+  OxValue **args;
+  uint32_t arg_count, arg_capacity;
+  uint32_t id;
+  bool ordered; // its ops' `order` fields rise
+};
+
+/// One allocation: results, this header, edges, regions, operands. Operands that outgrow their
+/// place move to an allocation of their own.
+struct OxOp {
+  OxOp *prev, *next;
+  OxBlock *block;
+  const OxOpKind *kind;
+  const OxProps *props;
+  OxUse *operands;
+  OxLoc loc;
+  uint32_t operand_count;
+  uint32_t inline_operands;
+  uint32_t result_count;
+  uint32_t edge_count;
+  uint32_t region_count;
+  uint32_t order;
+};
+
+typedef struct OxImplTable {
+  const void **methods; // by interface number
+  uint32_t count;
+} OxImplTable;
+
+struct OxOpKind {
+  OxContext *ctx;
+  const OxDialectDef *dialect_def;
+  OxDialect *dialect;
+  uint32_t id;
+  uint32_t name_size;
+  uint8_t state; // an OxKindState
+  uint8_t operand_groups, group_count;
+  uint8_t fixed_operands, fixed_results;
+  uint8_t loose_operands, loose_results; // groups that are optional or variadic
+  uint8_t fixed_regions, fixed_edges;
+  bool more_regions, more_edges;
+  bool plain;
+  int16_t segment_slot; // of operandSegmentSizes, where several operand groups are loose; else -1
+  int16_t symbol_slot;  // of sym_name, or -1
+  uint16_t slot_count;
+  OxGroup *groups;
+  OxSlot *slots;
+  const OxElement *syntax;
+  const OxProps *default_props;
+  const char *edge_sizes_name; // what the generic form calls the sizes of variadic successors
+  OxImplTable impls;
+  OxOpDef def;
+};
+
+typedef struct OxEnumCase {
+  const char *keyword;
+  int64_t value;
+} OxEnumCase;
+
+/// A dialect's type, attribute or enumeration.
+struct OxAttrKind {
+  const OxDialectDef *dialect_def;
+  OxDialect *dialect;
+  const char *mnemonic;
+  uint8_t state;
+  bool is_type, is_enum;
+  uint16_t slot_count;
+  OxSlot *slots;
+  const OxElement *syntax;
+  OxEnumCase *cases;
+  size_t case_count;
+  OxImplTable impls;
+  OxAttrDef def;
+  OxEnumDef enum_def;
+};
+
+// accessors.c compiles the definitions below once more, as the exported functions.
+#ifndef OX_ACCESSOR
+#define OX_ACCESSOR extern inline __attribute__((gnu_inline, always_inline))
+#endif
+#define OX_NODE(type) ((OxAttr *)(type))
+#define OX_EDGES(op) ((OxEdge *)((op) + 1))
+#define OX_REGIONS(op) ((OxRegion *)(OX_EDGES(op) + (op)->edge_count))
+#define OX_RESULT(op, index) ((OxValue *)(op)-1 - (index))
+// Threads read the attributes of a function while its own thread may set one.
+#define OX_PROPS(op) __atomic_load_n(&(op)->props, __ATOMIC_ACQUIRE)
+
+OX_ACCESSOR OxClass ox_attr_class(const OxAttr *attr) {
+  return attr ? (OxClass)attr->cls : OX_CLASS_NONE;
+}
+OX_ACCESSOR OxContext *ox_attr_context(const OxAttr *attr) { return attr ? attr->ctx : NULL; }
+OX_ACCESSOR uint32_t ox_attr_id(const OxAttr *attr) { return attr ? attr->id : 0; }
+OX_ACCESSOR int64_t ox_attr_int(const OxAttr *attr) {
+  return attr && (attr->cls == OX_ATTR_INTEGER || attr->cls == OX_ATTR_DIALECT) ? attr->word : 0;
+}
+OX_ACCESSOR OxType *ox_attr_type(const OxAttr *attr) {
+  return attr && attr->cls >= OX_ATTR_UNIT ? (OxType *)attr->type : NULL;
+}
+OX_ACCESSOR OxType *ox_attr_as_type(const OxAttr *attr) {
+  return attr && attr->cls < OX_ATTR_UNIT ? (OxType *)attr : NULL;
+}
+OX_ACCESSOR int ox_attr_code(const OxAttr *attr, const OxDialectDef *dialect) {
+  return attr && attr->kind && attr->kind->dialect_def == dialect ? attr->kind->def.code : 0;
+}
+OX_ACCESSOR OxAttr *ox_type_attr(const OxType *type) { return OX_NODE(type); }
+OX_ACCESSOR OxContext *ox_type_context(const OxType *type) {
+  return ox_attr_context(OX_NODE(type));
+}
+OX_ACCESSOR OxClass ox_type_class(const OxType *type) { return ox_attr_class(OX_NODE(type)); }
+OX_ACCESSOR unsigned ox_type_width(const OxType *type) {
+  return type && OX_NODE(type)->cls <= OX_TYPE_INDEX ? (uint32_t)OX_NODE(type)->word : 0;
+}
+OX_ACCESSOR OxSign ox_type_sign(const OxType *type) {
+  return ox_type_class(type) == OX_TYPE_INTEGER ? (OxSign)(OX_NODE(type)->word >> 32) : OX_SIGNLESS;
+}
+OX_ACCESSOR bool ox_type_is_int(const OxType *type, unsigned width) {
+  return ox_type_class(type) == OX_TYPE_INTEGER && (uint32_t)OX_NODE(type)->word == width;
+}
+OX_ACCESSOR OxFloatFormat ox_type_float_format(const OxType *type) {
+  return ox_type_class(type) == OX_TYPE_FLOAT ? (OxFloatFormat)(OX_NODE(type)->word >> 32)
+                                              : OX_NOT_FLOAT;
+}
+OX_ACCESSOR OxType *ox_type_scalar(const OxType *type) {
+  return ox_type_class(type) == OX_TYPE_VECTOR ? (OxType *)OX_NODE(type)->parts[0] : (OxType *)type;
+}
+OX_ACCESSOR OxAttr *ox_type_param(const OxType *type, size_t index) {
+  return type && index < OX_NODE(type)->count ? OX_NODE(type)->parts[index] : NULL;
+}
+OX_ACCESSOR int ox_type_code(const OxType *type, const OxDialectDef *dialect) {
+  return ox_attr_code(OX_NODE(type), dialect);
+}
+OX_ACCESSOR const void *ox_type_data(const OxType *type) {
+  return ox_type_class(type) == OX_TYPE_DIALECT ? OX_NODE(type)->data : NULL;
+}
+OX_ACCESSOR OxType *ox_type_plain(const OxType *type) {
+  return type ? (OxType *)OX_NODE(type)->type : NULL;
+}
+
+OX_ACCESSOR OxType *ox_value_type(const OxValue *value) { return value ? value->type : NULL; }
+OX_ACCESSOR OxOp *ox_value_op(const OxValue *value) {
+  return !value || value->index & OX_ARGUMENT_BIT ? NULL : (OxOp *)(value + 1 + value->index);
+}
+OX_ACCESSOR OxBlock *ox_value_block(const OxValue *value) {
+  if (!value)
+    return NULL;
+  return value->index & OX_ARGUMENT_BIT ? ((const OxArgument *)value)->block
+                                        : ox_value_op(value)->block;
+}
+OX_ACCESSOR size_t ox_value_index(const OxValue *value) {
+  return value->index & (OX_ARGUMENT_BIT - 1);
+}
+OX_ACCESSOR uint32_t ox_value_id(const OxValue *value) { return value->id; }
+OX_ACCESSOR void ox_value_set_id(OxValue *value, uint32_t id) { value->id = id; }
+OX_ACCESSOR OxUse *ox_value_first_use(const OxValue *value) {
+  return value ? value->first_use : NULL;
+}
+OX_ACCESSOR OxUse *ox_use_next(const OxUse *use) { return use->next; }
+OX_ACCESSOR OxOp *ox_use_op(const OxUse *use) { return use->op; }
+OX_ACCESSOR size_t ox_use_index(const OxUse *use) { return (size_t)(use - use->op->operands); }
+
+OX_ACCESSOR OxContext *ox_op_context(const OxOp *op) { return op->kind->ctx; }
+OX_ACCESSOR const char *ox_op_name(const OxOp *op) { return op->kind->def.name; }
+OX_ACCESSOR const OxOpKind *ox_op_kind(const OxOp *op) { return op->kind; }
+OX_ACCESSOR uint32_t ox_kind_id(const OxOpKind *kind) { return kind->id; }
+OX_ACCESSOR const OxOpDef *ox_kind_def(const OxOpKind *kind) { return &kind->def; }
+OX_ACCESSOR int ox_op_code(const OxOp *op, const OxDialectDef *dialect) {
+  return op && op->kind->dialect_def == dialect ? op->kind->def.code : 0;
+}
+OX_ACCESSOR const void *ox_op_data(const OxOp *op) { return op->kind->def.data; }
+OX_ACCESSOR bool ox_op_has_trait(const OxOp *op, uint64_t traits) {
+  return op && (op->kind->def.traits & traits) == traits;
+}
+OX_ACCESSOR const void *ox_op_interface(const OxOp *op, OxInterface id) {
+  return id < op->kind->impls.count ? op->kind->impls.methods[id] : NULL;
+}
+OX_ACCESSOR OxLoc ox_op_loc(const OxOp *op) { return op->loc; }
+OX_ACCESSOR OxBlock *ox_op_block(const OxOp *op) { return op->block; }
+OX_ACCESSOR OxOp *ox_op_parent(const OxOp *op) { return op->block ? op->block->region->op : NULL; }
+OX_ACCESSOR OxOp *ox_op_next(const OxOp *op) { return op->next; }
+OX_ACCESSOR OxOp *ox_op_prev(const OxOp *op) { return op->prev; }
+OX_ACCESSOR size_t ox_op_operand_count(const OxOp *op) { return op->operand_count; }
+OX_ACCESSOR OxValue *ox_op_operand(const OxOp *op, size_t index) {
+  return index < op->operand_count ? op->operands[index].value : NULL;
+}
+OX_ACCESSOR OxType *ox_op_operand_type(const OxOp *op, size_t index) {
+  return ox_value_type(ox_op_operand(op, index));
+}
+OX_ACCESSOR size_t ox_op_result_count(const OxOp *op) { return op->result_count; }
+OX_ACCESSOR OxValue *ox_op_result(const OxOp *op, size_t index) {
+  return op && index < op->result_count ? OX_RESULT(op, index) : NULL;
+}
+OX_ACCESSOR OxType *ox_op_result_type(const OxOp *op, size_t index) {
+  return index < op->result_count ? OX_RESULT(op, index)->type : NULL;
+}
+OX_ACCESSOR size_t ox_op_successor_count(const OxOp *op) { return op ? op->edge_count : 0; }
+OX_ACCESSOR OxBlock *ox_op_successor(const OxOp *op, size_t index) {
+  return index < op->edge_count ? OX_EDGES(op)[index].block : NULL;
+}
+OX_ACCESSOR size_t ox_op_successor_args(const OxOp *op, size_t index, size_t *first) {
+  *first = index < op->edge_count ? OX_EDGES(op)[index].first : op->operand_count;
+  return index < op->edge_count ? OX_EDGES(op)[index].count : 0;
+}
+OX_ACCESSOR size_t ox_op_region_count(const OxOp *op) { return op->region_count; }
+OX_ACCESSOR OxRegion *ox_op_region(const OxOp *op, size_t index) {
+  return op && index < op->region_count ? OX_REGIONS(op) + index : NULL;
+}
+OX_ACCESSOR OxBlock *ox_op_body(const OxOp *op) {
+  return op && op->region_count ? OX_REGIONS(op)->first : NULL;
+}
+OX_ACCESSOR OxAttr *ox_op_attr_at(const OxOp *op, size_t slot) {
+  return slot < op->kind->slot_count ? OX_PROPS(op)->slots[slot] : NULL;
+}
+OX_ACCESSOR OxAttr *ox_op_extra_attrs(const OxOp *op) { return OX_PROPS(op)->extra; }
+OX_ACCESSOR const void *ox_op_attr_key(const OxOp *op) { return OX_PROPS(op); }
+
+OX_ACCESSOR OxRegion *ox_block_region(const OxBlock *block) { return block->region; }
+OX_ACCESSOR OxOp *ox_block_parent(const OxBlock *block) { return block->region->op; }
+OX_ACCESSOR OxBlock *ox_block_next(const OxBlock *block) { return block->next; }
+OX_ACCESSOR OxBlock *ox_block_prev(const OxBlock *block) { return block->prev; }
+OX_ACCESSOR OxOp *ox_block_first(const OxBlock *block) { return block ? block->first : NULL; }
+OX_ACCESSOR OxOp *ox_block_last(const OxBlock *block) { return block ? block->last : NULL; }
+OX_ACCESSOR size_t ox_block_arg_count(const OxBlock *block) { return block ? block->arg_count : 0; }
+OX_ACCESSOR OxValue *ox_block_arg(const OxBlock *block, size_t index) {
+  return block && index < block->arg_count ? block->args[index] : NULL;
+}
+OX_ACCESSOR uint32_t ox_block_id(const OxBlock *block) { return block->id; }
+OX_ACCESSOR OxEdge *ox_block_first_edge(const OxBlock *block) { return block->first_edge; }
+OX_ACCESSOR OxEdge *ox_edge_next(const OxEdge *edge) { return edge->next; }
+OX_ACCESSOR OxOp *ox_edge_op(const OxEdge *edge) { return edge->op; }
+OX_ACCESSOR size_t ox_edge_index(const OxEdge *edge) { return (size_t)(edge - OX_EDGES(edge->op)); }
+OX_ACCESSOR OxOp *ox_region_op(const OxRegion *region) { return region->op; }
+OX_ACCESSOR OxBlock *ox_region_first(const OxRegion *region) {
+  return region ? region->first : NULL;
+}
+OX_ACCESSOR OxBlock *ox_region_last(const OxRegion *region) { return region ? region->last : NULL; }
+
+#define OX_EACH_BLOCK(block, region)                                                               \
+  for (OxBlock *block = ox_region_first(region); block; block = ox_block_next(block))
+#define OX_EACH_OP(op, block) for (OxOp *op = ox_block_first(block); op; op = ox_op_next(op))
+#define OX_EACH_USE(use, value)                                                                    \
+  for (OxUse *use = ox_value_first_use(value); use; use = ox_use_next(use))
+#define OX_EACH_EDGE(edge, block)                                                                  \
+  for (OxEdge *edge = ox_block_first_edge(block); edge; edge = ox_edge_next(edge))
+#define OX_WALK(op, root) for (OxOp *op = (root); op; op = ox_walk_next(root, op))
+
+#endif

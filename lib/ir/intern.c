@@ -1,0 +1,240 @@
+// Interning types and attributes. Finding one takes no lock; making one does. A node never changes
+// once it is in the set, except that a declared type gets its body.
+#include "ir/internal.h"
+
+static OxSetTable *new_table(OxContext *ctx, size_t capacity) {
+  OxSetTable *table = ox_arena_alloc(ctx->arena, 1, sizeof *table + capacity * sizeof(void *));
+  if (table)
+    table->mask = capacity - 1;
+  return table;
+}
+
+bool ox_set_init(OxContext *ctx, OxSet *set, size_t capacity) {
+  return (set->table = new_table(ctx, capacity)) != NULL;
+}
+
+static void place(OxSetTable *table, void *entry) {
+  size_t i = *(const uint32_t *)entry;
+  while (table->entries[i & table->mask])
+    i++;
+  OX_RELEASE(table->entries[i & table->mask], entry);
+}
+
+bool ox_set_insert(OxContext *ctx, OxSet *set, void *entry) {
+  OxSetTable *old = set->table;
+  if (set->count * 2 > old->mask) {
+    // The old table stays, since other threads may still be reading it.
+    OxSetTable *table = new_table(ctx, (old->mask + 1) * 4);
+    if (!table)
+      return false;
+    for (size_t i = 0; i <= old->mask; i++)
+      if (old->entries[i])
+        place(table, old->entries[i]);
+    OX_RELEASE(set->table, table);
+  }
+  place(set->table, entry);
+  set->count++;
+  return true;
+}
+
+static bool is_identified(const OxNodeKey *key) {
+  return key->kind && key->kind->def.identified && key->parts[0];
+}
+
+static uint32_t hash_key(const OxNodeKey *key, size_t count) {
+  uint64_t hash = ox_mix((uintptr_t)key->kind + key->cls, (uintptr_t)key->type << 16);
+  hash = ox_mix(hash, (uint64_t)key->word);
+  for (size_t i = 0; i < count; i++)
+    hash = ox_mix(hash, (uintptr_t)key->parts[i]);
+  return (uint32_t)(key->size ? ox_hash_bytes(hash, key->data, key->size) : hash);
+}
+
+static bool same_parts(const OxAttr *node, const OxNodeKey *key, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (node->parts[i] != key->parts[i])
+      return false;
+  return true;
+}
+
+// Looks for a node that agrees with the key in all but the parts after the first `count`.
+static OxAttr *find(OxContext *ctx, const OxNodeKey *key, size_t count, uint32_t hash) {
+  OX_SET_EACH(node, OxAttr, ctx->nodes, hash) {
+    if (node->cls == key->cls && node->word == key->word && node->kind == key->kind &&
+        node->count == key->count && node->size == key->size &&
+        (!key->type || node->type == OX_NODE(key->type)) && same_parts(node, key, count) &&
+        (!key->size || memcmp(node->data, key->data, key->size) == 0))
+      return node;
+  }
+  return NULL;
+}
+
+// Works out depth, weight and flags. A part printed through an alias counts as a leaf.
+static bool measure(OxContext *ctx, const OxNodeKey *key, OxAttr *node) {
+  size_t depth = 0, weight = 1 + key->size / 1024;
+  for (size_t i = 0; i <= key->count; i++) {
+    const OxAttr *part = i < key->count ? key->parts[i] : OX_NODE(key->type);
+    if (!part)
+      continue;
+    if (part->ctx != ctx)
+      return ox_refuse(ctx, "a type or attribute belongs to another context") != NULL;
+    bool leaf = part->flags & OX_NODE_ALIASED && part->cls != OX_ATTR_DISTINCT;
+    depth = OX_MAX(depth, leaf ? 1 : part->depth);
+    weight += leaf ? 1 : part->weight;
+    node->flags |= part->flags & OX_NODE_HAS_ALIAS;
+  }
+  if (depth >= OX_MAX_ATTR_DEPTH)
+    return ox_refuse(ctx, "types and attributes nest deeper than the limit of %d",
+                     OX_MAX_ATTR_DEPTH) != NULL;
+  if (weight > OX_MAX_ATTR_PARTS || key->size > OX_MAX_FILE_SIZE)
+    return ox_refuse(ctx, "a type or attribute has more parts than the limit of %d",
+                     OX_MAX_ATTR_PARTS) != NULL;
+  node->depth = (uint16_t)(depth + 1);
+  node->weight = (uint32_t)weight;
+  if (key->cls > OX_LOC_UNKNOWN || key->cls == OX_ATTR_DISTINCT || is_identified(key) ||
+      (key->kind && key->kind->def.alias && !key->kind->def.identified)) {
+    node->flags |= OX_NODE_ALIASED | OX_NODE_HAS_ALIAS;
+    ctx->has_aliases = true;
+  }
+  return true;
+}
+
+static bool check_params(OxContext *ctx, const OxNodeKey *key, OxAttr *node) {
+  const OxAttrKind *kind = key->kind;
+  char sigil = kind->is_type ? '!' : '#';
+  for (size_t i = 0; i < key->count; i++) {
+    const OxSlot *slot = &kind->slots[i];
+    OxAttr *value = key->parts[i];
+    if (!value && !slot->optional)
+      return ox_refuse(ctx, "%c%s needs the parameter '%s'", sigil, kind->def.name,
+                       ox_attr_bytes(slot->name)) != NULL;
+    if (value && !ox_slot_accepts(slot, value))
+      return ox_refuse(ctx, "parameter '%s' of %c%s must be %s%s, not %s",
+                       ox_attr_bytes(slot->name), sigil, kind->def.name,
+                       slot->list ? "a list, each " : "", ox_constraint_str(ctx, &slot->constraint),
+                       ox_attr_str(value)) != NULL;
+  }
+  const char *fault = kind->def.init ? kind->def.init(ctx, key->parts, ctx->arena, &node->data) : 0;
+  return !fault || ox_refuse(ctx, "invalid %c%s: %s", sigil, kind->def.name, fault);
+}
+
+// A type's plain form, where that is another type; the first file position of a location.
+static bool link_relative(OxContext *ctx, const OxNodeKey *key, OxAttr *node) {
+  OxType *plain;
+  if (key->cls == OX_TYPE_INTEGER && key->word >> 32) {
+    plain = ox_int_type(ctx, (uint32_t)key->word, OX_SIGNLESS);
+  } else if (key->cls == OX_TYPE_VECTOR && key->parts[0]->type != key->parts[0]) {
+    plain = ox_shaped_type(ctx, key->cls, (OxType *)key->parts[0]->type, key->data, key->size / 8);
+  } else {
+    if (key->cls == OX_TYPE_DIALECT && key->kind->def.plain)
+      node->type = OX_NODE(key->kind->def.plain(ctx, key->parts));
+    for (size_t i = key->cls == OX_LOC_FUSED; key->cls > OX_LOC_FILE && i < key->count; i++)
+      if (!node->type && key->parts[i]->cls >= OX_LOC_FILE)
+        node->type = key->parts[i]->type;
+    return true;
+  }
+  return (node->type = OX_NODE(plain)) != NULL;
+}
+
+static bool describe(OxContext *ctx, const OxNodeKey *key, OxAttr *head) {
+  return measure(ctx, key, head) && (!key->kind || check_params(ctx, key, head)) &&
+         link_relative(ctx, key, head);
+}
+
+static OxAttr *create(OxContext *ctx, const OxNodeKey *key, uint32_t hash, bool declare) {
+  OxAttr head = {.hash = hash, .cls = (uint8_t)key->cls, .type = OX_NODE(key->type)};
+  if (!(declare ? measure(ctx, key, &head) : describe(ctx, key, &head)))
+    return NULL;
+  size_t bytes = key->size || key->cls == OX_ATTR_STRING ? key->size + 1 : 0;
+  OxAttr *node = ox_arena_alloc(ctx->arena, 1, sizeof *node + key->count * sizeof node + bytes);
+  if (!node)
+    return NULL;
+  *node = head;
+  node->id = ++ctx->node_count;
+  node->flags |= (is_identified(key) ? OX_NODE_IDENTIFIED : 0) | (declare ? OX_NODE_INCOMPLETE : 0);
+  node->count = (uint32_t)key->count;
+  node->size = (uint32_t)key->size;
+  node->word = key->word;
+  node->kind = key->kind;
+  node->ctx = ctx;
+  if (!node->type && (key->cls < OX_ATTR_UNIT || key->cls == OX_LOC_FILE))
+    node->type = node;
+  if (key->count)
+    memcpy(node->parts, key->parts, key->count * sizeof node);
+  if (bytes)
+    node->data = node->parts + key->count;
+  if (key->size)
+    memcpy(node->parts + key->count, key->data, key->size);
+  return ox_set_insert(ctx, &ctx->nodes, node) ? node : NULL;
+}
+
+static OxAttr *complete(OxContext *ctx, const OxNodeKey *key, OxAttr *node) {
+  if (!(node->flags & OX_NODE_INCOMPLETE))
+    return same_parts(node, key, key->count)
+               ? node
+               : ox_refuse(ctx, "%s is already defined with another body", ox_attr_str(node));
+  OxAttr head = {0};
+  if (!describe(ctx, key, &head))
+    return NULL;
+  memcpy(node->parts + 1, key->parts + 1, (key->count - 1) * sizeof node);
+  node->data = head.data;
+  node->flags &= (uint8_t)~OX_NODE_INCOMPLETE;
+  return node;
+}
+
+typedef struct Request {
+  OxContext *ctx;
+  const OxNodeKey *key;
+  uint32_t hash;
+  bool declare;
+  OxAttr *node;
+} Request;
+
+static bool find_or_create(void *data) {
+  Request *r = data;
+  bool identified = is_identified(r->key);
+  ox_lock(r->ctx);
+  OxAttr *node = find(r->ctx, r->key, identified ? 1 : r->key->count, r->hash);
+  if (!node)
+    node = create(r->ctx, r->key, r->hash, r->declare);
+  else if (identified && !r->declare)
+    node = complete(r->ctx, r->key, node);
+  ox_unlock(r->ctx);
+  return (r->node = node) != NULL;
+}
+
+static OxAttr *intern_slowly(OxContext *ctx, const OxNodeKey *key, uint32_t hash, bool declare) {
+  Request r = {ctx, key, hash, declare, NULL};
+  // A dialect's hooks may allocate without checking.
+  if (key->kind)
+    ox_protect_step(ctx, find_or_create, &r);
+  else
+    find_or_create(&r);
+  return r.node;
+}
+
+OxAttr *ox_intern(OxContext *ctx, const OxNodeKey *key) {
+  uint32_t hash = hash_key(key, key->count);
+  OxAttr *node = find(ctx, key, key->count, hash);
+  return OX_LIKELY(node) ? node : intern_slowly(ctx, key, hash, false);
+}
+
+static OxNodeKey dialect_key(const OxAttrKind *kind, OxAttr *const *params) {
+  OxClass cls = kind->is_type ? OX_TYPE_DIALECT : OX_ATTR_DIALECT;
+  return (OxNodeKey){.cls = cls, .kind = kind, .parts = params, .count = kind->slot_count};
+}
+
+OxAttr *ox_intern_dialect(const OxAttrKind *kind, OxAttr **params) {
+  for (size_t i = 0; i < kind->slot_count; i++)
+    if (!params[i])
+      params[i] = kind->slots[i].fallback;
+  OxNodeKey key = dialect_key(kind, params);
+  OxContext *ctx = kind->dialect->ctx;
+  return is_identified(&key) ? intern_slowly(ctx, &key, hash_key(&key, 1), false)
+                             : ox_intern(ctx, &key);
+}
+
+OxAttr *ox_intern_declared(const OxAttrKind *kind, OxAttr *id) {
+  OxAttr *params[OX_MAX_PARAMS] = {id};
+  OxNodeKey key = dialect_key(kind, params);
+  return id ? intern_slowly(kind->dialect->ctx, &key, hash_key(&key, 1), true) : NULL;
+}

@@ -1,0 +1,448 @@
+// What the files of the core share.
+#ifndef OX_IR_INTERNAL_H
+#define OX_IR_INTERNAL_H
+
+#include "ir/inline.h"
+
+#include <locale.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdarg.h>
+
+#if defined(__SANITIZE_ADDRESS__)
+#define OX_ASAN 1
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define OX_ASAN 1
+#endif
+#endif
+#ifdef OX_ASAN
+#include <sanitizer/asan_interface.h>
+#define OX_POISON(memory, size) __asan_poison_memory_region(memory, size)
+#define OX_UNPOISON(memory, size) __asan_unpoison_memory_region(memory, size)
+#else
+#define OX_POISON(memory, size) ((void)0)
+#define OX_UNPOISON(memory, size) ((void)0)
+#endif
+
+#define OX_ACQUIRE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define OX_RELEASE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
+
+// ---- The context ----
+
+enum { OX_POOL_LIMIT = 512, OX_POOL_CLASSES = OX_POOL_LIMIT / 8 + 1, OX_MAX_THREADS = 64 };
+
+typedef struct OxFreeList {
+  void *first, *last;
+} OxFreeList;
+
+/// A diagnostic that waits for its turn while threads run.
+typedef struct OxHeldDiagnostic {
+  struct OxHeldDiagnostic *next;
+  OxSeverity severity;
+  OxLoc loc;
+  char message[];
+} OxHeldDiagnostic;
+
+/// One thread's share of a context. Worker 0 is whichever thread the user calls from.
+typedef struct OxWorker {
+  OxContext *ctx;
+  char *bump, *bump_end;
+  size_t pooled; // bytes taken for IR so far
+  OxFreeList free[OX_POOL_CLASSES];
+  struct OxChunk *spare_chunks;
+  jmp_buf *guard;
+  unsigned lock_depth;
+  size_t errors;
+  OxLoc loc; // where a constructor's error is reported
+  OxHeldDiagnostic **held_end;
+  bool lost_memory;
+} OxWorker;
+
+/// A hash set that threads read without a lock. Its entries begin with a 32-bit hash.
+typedef struct OxSetTable {
+  size_t mask;
+  void *entries[];
+} OxSetTable;
+
+typedef struct OxSet {
+  OxSetTable *table;
+  size_t count;
+} OxSet;
+
+/// Parsed text, kept for diagnostics. At least OX_TEXT_PADDING zero bytes follow it.
+typedef struct OxSource {
+  const char *name;
+  const char *text;
+  size_t size;
+  size_t mapped_size; // 0 unless it is a mapped file
+  unsigned first_line;
+  unsigned skipped; // the bytes of a byte order mark
+  uint32_t *line_starts;
+  size_t line_count;
+} OxSource;
+enum { OX_TEXT_PADDING = 64 };
+
+typedef struct OxHeapBlock {
+  struct OxHeapBlock *prev, *next;
+} OxHeapBlock;
+
+struct OxContext {
+  bool parallel; // threads are at work, so shared state needs the lock
+  bool allow_unregistered;
+  bool has_aliases;
+  unsigned threads;
+  OxWorker main;
+  OxWorker *workers[OX_MAX_THREADS];
+  OxFreeList shared_free[OX_POOL_CLASSES];
+  pthread_mutex_t lock;
+  OxAllocator allocator;
+  void *allocator_data;
+  OxHeapBlock heap;
+  OxArena *arena; // what lives as long as the context; under the lock
+  OxSet nodes, props, names;
+  uint32_t node_count, kind_count, interface_count;
+  int64_t distinct_count;
+  OxType *small_ints[3][129];
+  OxAttr *unit;
+  OX_VEC(OxDialect *) dialects;
+  OX_VEC(OxPassDef *) passes;
+  OX_VEC(OxSource *) sources;
+  OxDiagnosticHandler handler;
+  void *handler_data;
+  OxBuffer collected;
+  bool reporting_no_memory, lost_diagnostics;
+  locale_t c_locale;
+};
+
+extern _Thread_local OxWorker *ox_thread_worker;
+
+static inline OxWorker *ox_worker(OxContext *ctx) {
+  return ctx->parallel ? ox_thread_worker : &ctx->main;
+}
+
+static inline void ox_lock(OxContext *ctx) {
+  if (ctx->parallel && ox_thread_worker->lock_depth++ == 0)
+    pthread_mutex_lock(&ctx->lock);
+}
+
+static inline void ox_unlock(OxContext *ctx) {
+  if (ctx->parallel && --ox_thread_worker->lock_depth == 0)
+    pthread_mutex_unlock(&ctx->lock);
+}
+
+/// Reports the failure and leaves for the nearest ox_protect(); without one, returns NULL.
+void *ox_out_of_memory(OxContext *ctx);
+/// ox_protect() for a step inside other work: running out of memory abandons that work too.
+bool ox_protect_step(OxContext *ctx, bool (*body)(void *data), void *data);
+/// ox_alloc() that returns NULL quietly.
+void *ox_try_alloc(OxContext *ctx, size_t size);
+void ox_heap_destroy(OxContext *ctx);
+OxContext *ox_arena_context(const OxArena *arena);
+bool ox_buffer_vformat(OxBuffer *buffer, const char *format, va_list args);
+void ox_vreport(OxContext *ctx, OxSeverity severity, OxLoc loc, const char *op_name,
+                const char *format, va_list args);
+/// Reports an error where the parser stands, if one is at work, and returns NULL.
+void *ox_refuse(OxContext *ctx, const char *format, ...) OX_PRINTF(2);
+/// ox_parallel_for() over parts of the IR. It starts no thread for a small module.
+bool ox_parallel_ir(OxContext *ctx, size_t count, bool (*job)(void *, size_t, unsigned),
+                    void *data);
+
+/// Memory for ops, blocks and arguments: recycled by size, which is a multiple of 8.
+void *ox_pool_refill(OxWorker *w, size_t size);
+void ox_pool_free(OxContext *ctx, void *memory, size_t size);
+/// Hands a worker's free memory to the context, for whichever thread needs it next.
+void ox_pool_share(OxWorker *w);
+
+static inline void *ox_pool_alloc(OxContext *ctx, size_t size) {
+  OxWorker *w = ox_worker(ctx);
+  if (OX_UNLIKELY(size > OX_POOL_LIMIT))
+    return ox_alloc(ctx, size);
+  void *memory = w->free[size / 8].first;
+  if (memory) {
+    OX_UNPOISON(memory, size);
+    w->free[size / 8].first = *(void **)memory;
+    return memory;
+  }
+  if (OX_UNLIKELY((size_t)(w->bump_end - w->bump) < size ||
+                  __atomic_load_n(&ctx->shared_free[size / 8].first, __ATOMIC_RELAXED)))
+    return ox_pool_refill(w, size);
+  memory = w->bump;
+  w->bump += size;
+  OX_UNPOISON(memory, size);
+  return memory;
+}
+
+/// An output file that replaces its target only when it is closed without an error.
+typedef struct OxOutput {
+  OxContext *ctx;
+  const char *path;
+  char *target, *temporary;
+  int fd;
+  int error;
+} OxOutput;
+bool ox_output_open(OxOutput *out, OxContext *ctx, const char *path);
+void ox_output_write(OxOutput *out, const void *bytes, size_t size);
+bool ox_output_close(OxOutput *out, bool keep);
+
+/// A place in parsed text has its low bit set; any other location is a pointer to an attribute.
+static inline OxLoc ox_source_loc(size_t source, size_t offset) {
+  return (OxLoc)source << 32 | (OxLoc)offset << 1 | 1;
+}
+/// Registers text for diagnostics, and gives its number in `*index`.
+OxSource *ox_source_add(OxContext *ctx, const char *name, size_t *index);
+/// The text of the line that holds a place in parsed text, and the place's offset in that line.
+const char *ox_source_line(OxContext *ctx, OxLoc loc, size_t *size, size_t *offset);
+OxAttr *ox_file_loc_attr(OxContext *ctx, OxAttr *file, const uint32_t range[4]);
+
+// ---- Interning ----
+
+#define OX_SET_EACH(entry, type, set, wanted)                                                      \
+  const OxSetTable *table_ = OX_ACQUIRE((set).table);                                              \
+  size_t index_ = (wanted);                                                                        \
+  for (type * entry; (entry = OX_ACQUIRE(table_->entries[index_ & table_->mask])); index_++)       \
+    if (entry->hash == (wanted))
+
+bool ox_set_init(OxContext *ctx, OxSet *set, size_t capacity);
+/// Adds an entry that is not there yet. The caller holds the lock.
+bool ox_set_insert(OxContext *ctx, OxSet *set, void *entry);
+
+typedef struct OxNodeKey {
+  OxClass cls;
+  const OxAttrKind *kind;
+  OxType *type;
+  int64_t word;
+  OxAttr *const *parts;
+  size_t count;
+  const void *data;
+  size_t size;
+} OxNodeKey;
+
+OxAttr *ox_intern(OxContext *ctx, const OxNodeKey *key);
+/// Interns a dialect's type or attribute. `params` has every slot, and gains the defaults.
+OxAttr *ox_intern_dialect(const OxAttrKind *kind, OxAttr **params);
+OxAttr *ox_intern_declared(const OxAttrKind *kind, OxAttr *id);
+OxAttr *ox_enum_value(const OxAttrKind *kind, int64_t value);
+bool ox_enum_holds(const OxAttrKind *kind, int64_t value);
+/// The bytes that one element of dense data takes, or 0 if the type cannot be one.
+size_t ox_element_size(const OxType *element);
+
+typedef struct OxFloatInfo {
+  const char *name;
+  uint8_t width, exponent_bits, fraction_bits;
+} OxFloatInfo;
+extern const OxFloatInfo ox_float_info[OX_F4E2M1FN + 1];
+/// A float's encoding in another format, rounded to nearest.
+OxU128 ox_float_convert(OxFloatFormat from, OxFloatFormat to, OxU128 bits);
+/// The encoding of the decimal literal at `text`.
+OxU128 ox_float_from_decimal(OxContext *ctx, OxFloatFormat format, const char *text);
+/// Writes the shortest usual spelling that reads back as the same bits.
+void ox_float_spell(OxContext *ctx, OxFloatFormat format, OxU128 bits, char text[48]);
+/// An integer constant from digits in base 10 or 16, or NULL if it is out of the type's range.
+OxAttr *ox_int_from_digits(OxContext *ctx, OxType *type, bool negative, unsigned base,
+                           const char *digits, size_t count);
+
+static inline unsigned ox_digit_value(char c) {
+  return c <= '9' ? (unsigned)(c - '0') : (unsigned)((c | 32) - 'a' + 10);
+}
+
+// ---- Dialects ----
+
+typedef enum OxSpace {
+  OX_SPACE_DIALECT,
+  OX_SPACE_OP,
+  OX_SPACE_TYPE,
+  OX_SPACE_ATTR,
+  OX_SPACE_CONSTRAINT,
+  OX_SPACE_DIRECTIVE,
+  OX_SPACE_INTERFACE,
+  OX_SPACE_UNREGISTERED_OP,
+} OxSpace;
+
+typedef enum OxKindState { OX_RAW, OX_COMPILING, OX_READY, OX_BROKEN } OxKindState;
+
+struct OxDialect {
+  OxContext *ctx;
+  const OxDialectDef *origin;
+  OxDialectDef def;
+  uint8_t state;
+  OX_VEC(OxOpKind *) ops;
+  OX_VEC(OxAttrKind *) types;
+  OX_VEC(OxAttrKind *) attrs;
+  OX_VEC(OxAttrKind *) enums;
+};
+
+/// What a name stands for, loading its dialect if need be. A kind may not be compiled yet.
+void *ox_lookup(OxContext *ctx, OxSpace space, const char *name, size_t size);
+/// The same for "dialect.name".
+void *ox_lookup_in(OxContext *ctx, OxSpace space, const char *dialect, size_t dialect_size,
+                   const char *name, size_t size);
+/// The registered dialect that a name's first part names.
+OxDialect *ox_dialect_of(OxContext *ctx, const char *name, size_t size);
+/// The compiled kind of op for a name, unregistered if that is allowed. It reports if there is
+/// none.
+const OxOpKind *ox_require_op(OxContext *ctx, const char *name, size_t size);
+/// The compiled type, attribute or enumeration for a name. It reports if there is none.
+const OxAttrKind *ox_require_attr_kind(OxContext *ctx, OxSpace space, const char *name);
+bool ox_compile_op(OxOpKind *kind);
+bool ox_compile_attr(OxAttrKind *kind);
+bool ox_impl_add(OxContext *ctx, OxImplTable *table, const char *name, const void *methods);
+extern const OxDialectDef ox_builtin_dialect;
+
+static inline bool ox_op_ready(const OxOpKind *kind) {
+  return OX_LIKELY(OX_ACQUIRE(kind->state) == OX_READY) || ox_compile_op((OxOpKind *)kind);
+}
+
+static inline bool ox_attr_ready(const OxAttrKind *kind) {
+  return OX_LIKELY(OX_ACQUIRE(kind->state) == OX_READY) || ox_compile_attr((OxAttrKind *)kind);
+}
+
+enum { OX_MAX_GROUPS = 24, OX_MAX_SLOTS = 96, OX_MAX_PARAMS = 24 };
+typedef enum OxArity { OX_ONE, OX_OPTIONAL, OX_VARIADIC } OxArity;
+
+/// One alternative of a constraint; exactly one field is set.
+typedef struct OxAlternative {
+  OxType *exact; // this type or, for an attribute, a number of this type
+  const OxAttrKind *kind;
+  const OxConstraintDef *def;
+} OxAlternative;
+
+typedef struct OxConstraint {
+  OxAlternative *alternatives;
+  size_t count; // 0 allows anything
+} OxConstraint;
+
+/// A declared operand or result, or a run of them.
+struct OxGroup {
+  const char *name;
+  OxArity arity;
+  OxConstraint constraint;
+  OxType *exact;
+  uint32_t same; // the groups that have this one's type, itself among them
+  const OxConstraintDef *derive;
+  uint8_t source; // the group that `derive` looks at
+};
+
+/// A declared attribute or parameter.
+struct OxSlot {
+  OxAttr *name;
+  OxAttr *fallback;
+  OxConstraint constraint;
+  bool optional, list;
+  bool in_syntax; // so attr-dict leaves it out
+};
+
+bool ox_accepts_type(const OxConstraint *constraint, OxType *type);
+bool ox_slot_accepts(const OxSlot *slot, OxAttr *value);
+/// Words that complete "must be ...". The context owns them.
+const char *ox_constraint_str(OxContext *ctx, const OxConstraint *constraint);
+/// The type that group `g` must have, given `types[i]` for each group in the mask `known`.
+OxType *ox_implied_type(const OxOpKind *kind, unsigned g, OxType *const *types, uint32_t known);
+
+typedef enum OxElementOp {
+  OX_EL_END,
+  OX_EL_LITERAL,
+  OX_EL_SPACE, // printed, never read
+  OX_EL_NEWLINE,
+  OX_EL_OPERAND,
+  OX_EL_TYPE,
+  OX_EL_FUNCTIONAL_TYPE,
+  OX_EL_ATTR,
+  OX_EL_FLAG, // a unit attribute that the literal before it spells
+  OX_EL_ATTR_DICT,
+  OX_EL_REGION,
+  OX_EL_SUCCESSOR,
+  OX_EL_OPTIONAL,
+  OX_EL_CLAUSES, // oilist: `body` is a list of optional groups, in any order
+  OX_EL_STRUCT,  // `body` is a list of attributes, as `name = value` in any order
+  OX_EL_PARAMS,  // the same, in order and without names
+  OX_EL_CUSTOM,  // `body` is the list of its arguments
+} OxElementOp;
+
+/// One step of a compiled syntax string. Lists end with OX_EL_END.
+struct OxElement {
+  uint8_t op;
+  bool space;   // a space comes before it
+  bool variant; // a keyword literal; a qualified type or attribute; attr-dict-with-keyword
+  bool many;
+  bool anchor;
+  uint8_t index, second;
+  uint16_t size;
+  const char *text; // a literal, after one space and before 32 readable bytes
+  OxElement *body, *otherwise;
+  const OxDirectiveDef *directive;
+  const unsigned *args;
+};
+
+/// The names that a syntax string can use.
+typedef struct OxSyntaxScope {
+  OxDialect *dialect;
+  const char *owner;
+  const OxOpKind *op; // NULL for a type or attribute
+  OxSlot *slots;
+  size_t slot_count;
+  const char *const *regions, *const *successors;
+} OxSyntaxScope;
+const OxElement *ox_compile_syntax(const OxSyntaxScope *scope, const char *text);
+/// Reads a slot's value in its custom spelling from a string in a definition.
+OxAttr *ox_slot_from_text(OxContext *ctx, const OxSlot *slot, const char *text);
+
+// ---- Operations ----
+
+typedef struct OxSlotValue {
+  size_t slot;
+  OxAttr *value;
+} OxSlotValue;
+
+/// Interns an op's attributes. Each slot is named at most once; `values` is used as scratch.
+const OxProps *ox_props_get(const OxOpKind *kind, OxSlotValue *values, size_t count, OxAttr *extra);
+/// Lists the slots that differ from their default, and returns how many there are.
+size_t ox_props_list(const OxProps *props, OxSlotValue *values);
+int ox_slot_named(const OxOpKind *kind, const OxAttr *name);
+
+/// Makes an op whose operands, edges and result types the caller then fills in.
+OxOp *ox_op_alloc(const OxOpKind *kind, const OxProps *props, OxLoc loc, size_t operands,
+                  size_t results, size_t edges, size_t regions);
+void ox_edge_init(OxOp *op, size_t index, OxBlock *block, size_t first, size_t count);
+/// Makes a block that is in no region.
+OxBlock *ox_block_alloc(OxContext *ctx);
+void ox_block_free(OxContext *ctx, OxBlock *block);
+OxValue *ox_block_append_arg(OxContext *ctx, OxBlock *block, OxType *type, OxLoc loc);
+void ox_block_unlink(OxBlock *block);
+/// The size of a declared group of operands or results, and its first member's index.
+size_t ox_group_range(const OxOp *op, unsigned g, size_t *first);
+
+static inline size_t ox_own_operands(const OxOp *op) {
+  return op->edge_count ? OX_EDGES(op)->first : op->operand_count;
+}
+
+static inline void ox_use_link(OxUse *use, OxOp *op, OxValue *value) {
+  use->op = op;
+  use->value = value;
+  if (OX_UNLIKELY(!value))
+    return;
+  use->next = value->first_use;
+  use->link = &value->first_use;
+  if (use->next)
+    use->next->link = &use->next;
+  value->first_use = use;
+}
+
+static inline void ox_use_unlink(OxUse *use) {
+  if (!use->value)
+    return;
+  *use->link = use->next;
+  if (use->next)
+    use->next->link = use->link;
+  use->value = NULL;
+}
+
+/// What a builder tells the driver that lent it out.
+typedef enum OxChange { OX_INSERTED, OX_CHANGED, OX_REPLACING, OX_ERASING } OxChange;
+void ox_builder_listen(OxBuilder *b, void (*listener)(void *data, OxChange change, OxOp *op),
+                       void *data);
+
+/// Verifies an op whose siblings may be changing, given the symbols around it.
+bool ox_verify_within(OxOp *op, const OxSymbolTable *symbols);
+
+#endif

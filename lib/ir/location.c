@@ -1,0 +1,136 @@
+// Locations. A place in parsed text is an offset; its line and column are worked out on demand.
+#include "ir/internal.h"
+
+OxSource *ox_source_add(OxContext *ctx, const char *name, size_t *index) {
+  ox_lock(ctx);
+  OxSource *source = OX_NEW(ctx->arena, OxSource, 1);
+  *source = (OxSource){.name = ox_arena_string(ctx->arena, name, strlen(name)), .first_line = 1};
+  *index = ctx->sources.count;
+  OX_PUSH(ctx->arena, ctx->sources, source);
+  ox_unlock(ctx);
+  return source;
+}
+
+static size_t scan_lines(const OxSource *source, uint32_t *starts) {
+  size_t count = 0;
+  const char *end = source->text + source->size;
+  for (const char *at = source->text; at; at = memchr(at, '\n', (size_t)(end - at))) {
+    at += count ? 1 : source->skipped;
+    if (starts)
+      starts[count] = (uint32_t)(at - source->text);
+    count++;
+  }
+  return count;
+}
+
+// The source of a place in parsed text, and the index of the place's line.
+static const OxSource *find_line(OxContext *ctx, OxLoc loc, size_t *line) {
+  ox_lock(ctx);
+  OxSource *source = loc >> 32 < ctx->sources.count ? ctx->sources.items[loc >> 32] : NULL;
+  if (source && !source->line_starts) {
+    source->line_count = scan_lines(source, NULL);
+    source->line_starts = ox_try_alloc(ctx, source->line_count * sizeof(uint32_t));
+    if (source->line_starts)
+      scan_lines(source, source->line_starts);
+    else
+      source = NULL;
+  }
+  ox_unlock(ctx);
+  if (!source)
+    return NULL;
+  size_t low = 0;
+  for (size_t high = source->line_count; high - low > 1;) {
+    size_t middle = (low + high) / 2;
+    *(source->line_starts[middle] <= (uint32_t)loc >> 1 ? &low : &high) = middle;
+  }
+  *line = low;
+  return source;
+}
+
+const char *ox_source_line(OxContext *ctx, OxLoc loc, size_t *size, size_t *offset) {
+  size_t line;
+  const OxSource *source = loc & 1 ? find_line(ctx, loc, &line) : NULL;
+  if (!source)
+    return NULL;
+  size_t start = source->line_starts[line];
+  size_t end = line + 1 < source->line_count ? source->line_starts[line + 1] - 1 : source->size;
+  *size = end - start - (end > start && source->text[end - 1] == '\r');
+  *offset = ((uint32_t)loc >> 1) - start;
+  return source->text + start;
+}
+
+bool ox_loc_position(OxContext *ctx, OxLoc loc, const char **file, unsigned *line,
+                     unsigned *column) {
+  if (loc & 1) {
+    size_t index;
+    const OxSource *source = find_line(ctx, loc, &index);
+    if (!source)
+      return false;
+    *file = source->name;
+    *line = source->first_line + (unsigned)index;
+    *column = ((uint32_t)loc >> 1) - source->line_starts[index] + 1;
+    return true;
+  }
+  const OxAttr *attr = loc ? ((const OxAttr *)(uintptr_t)loc)->type : NULL;
+  if (!attr)
+    return false;
+  const uint32_t *range = attr->data;
+  *file = attr->parts[0]->data;
+  *line = range[0];
+  *column = range[1];
+  return true;
+}
+
+bool ox_loc_is_explicit(OxLoc loc) { return loc && !(loc & 1); }
+
+OxLoc ox_attr_loc(OxAttr *attr) {
+  return ox_attr_class(attr) > OX_LOC_UNKNOWN ? (OxLoc)(uintptr_t)attr : OX_UNKNOWN_LOC;
+}
+
+OxAttr *ox_file_loc_attr(OxContext *ctx, OxAttr *file, const uint32_t range[4]) {
+  OxNodeKey key = {.cls = OX_LOC_FILE, .parts = &file, .count = 1, .data = range, .size = 16};
+  return file ? ox_intern(ctx, &key) : NULL;
+}
+
+OxLoc ox_loc_file(OxContext *ctx, const char *file, unsigned line, unsigned column) {
+  uint32_t range[4] = {line, column, line, column};
+  return ox_attr_loc(ox_file_loc_attr(ctx, ox_string_attr(ctx, file), range));
+}
+
+OxAttr *ox_loc_attr(OxContext *ctx, OxLoc loc) {
+  const char *file;
+  unsigned line, column;
+  if (loc & 1)
+    loc = ox_loc_position(ctx, loc, &file, &line, &column) ? ox_loc_file(ctx, file, line, column)
+                                                           : OX_UNKNOWN_LOC;
+  return loc ? (OxAttr *)(uintptr_t)loc : ox_intern(ctx, &(OxNodeKey){.cls = OX_LOC_UNKNOWN});
+}
+
+static OxLoc pair(OxContext *ctx, OxClass cls, OxAttr *first, OxLoc second) {
+  OxAttr *parts[] = {first, ox_loc_attr(ctx, second)};
+  if (!parts[0] || !parts[1])
+    return OX_UNKNOWN_LOC;
+  return ox_attr_loc(ox_intern(ctx, &(OxNodeKey){.cls = cls, .parts = parts, .count = 2}));
+}
+
+OxLoc ox_loc_named(OxContext *ctx, const char *name, OxLoc child) {
+  return pair(ctx, OX_LOC_NAMED, ox_string_attr(ctx, name), child);
+}
+
+OxLoc ox_loc_call_site(OxContext *ctx, OxLoc callee, OxLoc caller) {
+  return pair(ctx, OX_LOC_CALL_SITE, ox_loc_attr(ctx, callee), caller);
+}
+
+OxLoc ox_loc_fused(OxContext *ctx, const OxLoc *locs, size_t count, OxAttr *metadata) {
+  OxAttr **parts = ox_alloc(ctx, (count + 1) * sizeof *parts);
+  if (!parts)
+    return OX_UNKNOWN_LOC;
+  parts[0] = metadata;
+  bool ok = true;
+  for (size_t i = 0; i < count; i++)
+    ok &= (parts[i + 1] = ox_loc_attr(ctx, locs[i])) != NULL;
+  OxNodeKey key = {.cls = OX_LOC_FUSED, .parts = parts, .count = count + 1};
+  OxAttr *fused = ok ? ox_intern(ctx, &key) : NULL;
+  ox_free(ctx, parts);
+  return ox_attr_loc(fused);
+}

@@ -1,0 +1,294 @@
+// Making, changing and freeing ops, and their uses and edges.
+#include "ir/internal.h"
+
+enum { ORDER_STEP = 16 };
+
+static size_t op_size(size_t operands, size_t results, size_t edges, size_t regions) {
+  return results * sizeof(OxValue) + sizeof(OxOp) + edges * sizeof(OxEdge) +
+         regions * sizeof(OxRegion) + operands * sizeof(OxUse);
+}
+
+static OxUse *inline_operands(const OxOp *op) {
+  return (OxUse *)(OX_REGIONS(op) + op->region_count);
+}
+
+OxOp *ox_op_alloc(const OxOpKind *kind, const OxProps *props, OxLoc loc, size_t operands,
+                  size_t results, size_t edges, size_t regions) {
+  if (OX_UNLIKELY((operands | results | edges | regions) >= OX_ARGUMENT_BIT))
+    return ox_out_of_memory(kind->ctx);
+  OxValue *memory = ox_pool_alloc(kind->ctx, op_size(operands, results, edges, regions));
+  if (!memory)
+    return NULL;
+  OxOp *op = (OxOp *)(memory + results);
+  op->prev = op->next = NULL;
+  op->block = NULL;
+  op->kind = kind;
+  op->props = props;
+  op->loc = loc;
+  op->operand_count = op->inline_operands = (uint32_t)operands;
+  op->result_count = (uint32_t)results;
+  op->edge_count = (uint32_t)edges;
+  op->region_count = (uint32_t)regions;
+  op->operands = inline_operands(op);
+  for (uint32_t i = 0; i < results; i++)
+    *OX_RESULT(op, i) = (OxValue){NULL, NULL, UINT32_MAX, i};
+  for (size_t i = 0; i < regions; i++)
+    OX_REGIONS(op)[i] = (OxRegion){.op = op};
+  return op;
+}
+
+// ---- Edges ----
+
+static void edge_link(OxEdge *edge, OxBlock *block) {
+  edge->block = block;
+  if (!block)
+    return;
+  edge->next = block->first_edge;
+  edge->link = &block->first_edge;
+  if (edge->next)
+    edge->next->link = &edge->next;
+  block->first_edge = edge;
+}
+
+static void edge_unlink(OxEdge *edge) {
+  if (!edge->block)
+    return;
+  *edge->link = edge->next;
+  if (edge->next)
+    edge->next->link = edge->link;
+}
+
+void ox_edge_init(OxOp *op, size_t index, OxBlock *block, size_t first, size_t count) {
+  OxEdge *edge = &OX_EDGES(op)[index];
+  *edge = (OxEdge){.op = op, .first = (uint32_t)first, .count = (uint32_t)count};
+  edge_link(edge, block);
+}
+
+void ox_op_set_successor(OxOp *op, size_t index, OxBlock *block) {
+  if (index >= op->edge_count)
+    return;
+  edge_unlink(&OX_EDGES(op)[index]);
+  edge_link(&OX_EDGES(op)[index], block);
+}
+
+// ---- Operands ----
+
+void ox_op_set_operand(OxOp *op, size_t index, OxValue *value) {
+  if (index >= op->operand_count)
+    return;
+  ox_use_unlink(&op->operands[index]);
+  ox_use_link(&op->operands[index], op, value);
+}
+
+static void release_operands(OxOp *op) {
+  for (size_t i = 0; i < op->operand_count; i++)
+    ox_use_unlink(&op->operands[i]);
+  if (op->operands != inline_operands(op))
+    ox_pool_free(op->kind->ctx, op->operands, op->operand_count * sizeof(OxUse));
+}
+
+bool ox_op_set_operands(OxOp *op, OxValue *const *values, size_t count, const size_t *edge_counts) {
+  size_t shared = 0;
+  for (size_t i = 0; i < op->edge_count; i++)
+    shared += edge_counts ? edge_counts[i] : OX_EDGES(op)[i].count;
+  if (shared > count || count >= OX_ARGUMENT_BIT)
+    return ox_op_error(op, "cannot share %zu operands among its successors", count);
+  OxUse *uses = count <= op->inline_operands ? inline_operands(op)
+                                             : ox_pool_alloc(op->kind->ctx, count * sizeof *uses);
+  if (!uses)
+    return false;
+  release_operands(op);
+  op->operands = uses;
+  op->operand_count = (uint32_t)count;
+  for (size_t i = 0; i < count; i++)
+    ox_use_link(&uses[i], op, values[i]);
+  for (size_t i = 0, first = count - shared; i < op->edge_count; i++) {
+    OxEdge *edge = &OX_EDGES(op)[i];
+    edge->first = (uint32_t)first;
+    edge->count = edge_counts ? (uint32_t)edge_counts[i] : edge->count;
+    first += edge->count;
+  }
+  return true;
+}
+
+bool ox_op_set_successor_args(OxOp *op, size_t index, OxValue *const *values, size_t count) {
+  if (index >= op->edge_count)
+    return ox_op_error(op, "has no successor #%zu", index);
+  OxEdge *edge = &OX_EDGES(op)[index];
+  size_t total = op->operand_count - edge->count + count;
+  OxValue **all = ox_alloc(op->kind->ctx, total * sizeof *all);
+  if (!all)
+    return false;
+  for (size_t i = 0; i < total; i++)
+    all[i] = i < edge->first           ? op->operands[i].value
+             : i < edge->first + count ? values[i - edge->first]
+                                       : op->operands[i - count + edge->count].value;
+  edge->count = (uint32_t)count;
+  bool ok = ox_op_set_operands(op, all, total, NULL);
+  ox_free(op->kind->ctx, all);
+  return ok;
+}
+
+size_t ox_group_range(const OxOp *op, unsigned g, size_t *first) {
+  const OxOpKind *kind = op->kind;
+  bool result = g >= kind->operand_groups;
+  size_t total = result ? op->result_count : ox_own_operands(op);
+  if (g >= OX_ALL_OPERANDS) {
+    *first = 0;
+    return g == OX_ALL_RESULTS ? total : ox_own_operands(op);
+  }
+  unsigned base = result ? kind->operand_groups : 0;
+  if (OX_LIKELY(!(result ? kind->loose_results : kind->loose_operands))) {
+    *first = g - base;
+    return *first < total;
+  }
+  const OxAttr *sizes =
+      !result && kind->segment_slot >= 0 ? op->props->slots[kind->segment_slot] : 0;
+  size_t fixed = result ? kind->fixed_results : kind->fixed_operands;
+  size_t loose = total > fixed ? total - fixed : 0, at = 0, size = 0;
+  for (unsigned i = base; i <= g; i++) {
+    at += size;
+    size = sizes ? (uint32_t)ox_attr_int_at(sizes, i) : kind->groups[i].arity == OX_ONE ? 1 : loose;
+  }
+  *first = at;
+  return at + size <= total ? size : 0;
+}
+
+size_t ox_op_operand_group(const OxOp *op, size_t group, size_t *first) {
+  *first = 0;
+  return group < op->kind->operand_groups ? ox_group_range(op, (unsigned)group, first) : 0;
+}
+
+OxValue *ox_op_operand_named(const OxOp *op, const char *name) {
+  size_t first;
+  for (unsigned g = 0; g < op->kind->operand_groups; g++)
+    if (strcmp(op->kind->groups[g].name, name) == 0)
+      return ox_group_range(op, g, &first) ? op->operands[first].value : NULL;
+  return NULL;
+}
+
+// ---- Values ----
+
+void ox_value_set_type(OxValue *value, OxType *type) {
+  if (type)
+    value->type = type;
+}
+
+OxLoc ox_value_loc(const OxValue *value) {
+  OxOp *op = ox_value_op(value);
+  return op ? op->loc : ((const OxArgument *)value)->loc;
+}
+
+OxAttr *ox_value_constant(const OxValue *value) {
+  OxOp *op = ox_value_op(value);
+  if (!ox_op_has_trait(op, OX_CONSTANT) || !op->kind->def.fold)
+    return NULL;
+  return op->kind->def.fold(op, NULL).constant;
+}
+
+void ox_value_replace_uses(OxValue *value, OxValue *replacement) {
+  for (OxUse *use; value != replacement && (use = value->first_use);) {
+    ox_use_unlink(use);
+    ox_use_link(use, use->op, replacement);
+  }
+}
+
+bool ox_op_is_unused(const OxOp *op) {
+  for (size_t i = 0; i < op->result_count; i++)
+    if (OX_RESULT(op, i)->first_use)
+      return false;
+  return true;
+}
+
+// ---- Places ----
+
+void ox_op_detach(OxOp *op) {
+  OxBlock *block = op->block;
+  if (!block)
+    return;
+  *(op->prev ? &op->prev->next : &block->first) = op->next;
+  *(op->next ? &op->next->prev : &block->last) = op->prev;
+  op->prev = op->next = NULL;
+  op->block = NULL;
+}
+
+void ox_op_move(OxOp *op, OxBlock *block, OxOp *before) {
+  if (op == before)
+    return;
+  ox_op_detach(op);
+  if (before)
+    block = before->block;
+  op->block = block;
+  op->next = before;
+  op->prev = before ? before->prev : block->last;
+  *(op->prev ? &op->prev->next : &block->first) = op;
+  *(before ? &before->prev : &block->last) = op;
+  uint32_t low = op->prev ? op->prev->order : 0;
+  op->order = before ? low + (before->order - low) / 2 : low + ORDER_STEP;
+  if (op->order <= low)
+    block->ordered = false;
+}
+
+bool ox_op_is_before(OxOp *op, OxOp *other) {
+  OxBlock *block = op->block;
+  if (OX_UNLIKELY(!block->ordered)) {
+    uint32_t order = 0;
+    OX_EACH_OP(each, block)
+      each->order = order += ORDER_STEP;
+    block->ordered = true;
+  }
+  return op->order < other->order;
+}
+
+static void free_op(OxOp *op) {
+  release_operands(op);
+  for (size_t i = 0; i < op->edge_count; i++)
+    edge_unlink(&OX_EDGES(op)[i]);
+  for (size_t i = 0; i < op->result_count; i++)
+    ox_value_replace_uses(OX_RESULT(op, i), NULL);
+  ox_op_detach(op);
+  ox_pool_free(op->kind->ctx, (OxValue *)op - op->result_count,
+               op_size(op->inline_operands, op->result_count, op->edge_count, op->region_count));
+}
+
+void ox_op_erase(OxOp *root) {
+  // Depth first and from the end, with the ops' own links for a stack.
+  for (OxOp *op = root; op;) {
+    OxBlock *block = NULL;
+    for (size_t i = op->region_count; i-- && !block;)
+      block = OX_REGIONS(op)[i].last;
+    if (block && block->last) {
+      op = block->last;
+    } else if (block) {
+      ox_block_free(op->kind->ctx, block);
+    } else {
+      OxOp *parent = op == root ? NULL : ox_op_parent(op);
+      free_op(op);
+      op = parent;
+    }
+  }
+}
+
+// ---- Queries ----
+
+bool ox_op_is(const OxOp *op, const char *name) {
+  return op && strcmp(op->kind->def.name, name) == 0;
+}
+
+void ox_op_set_loc(OxOp *op, OxLoc loc) { op->loc = loc; }
+
+OxOp *ox_op_ancestor(const OxOp *op, uint64_t traits) {
+  OxOp *parent = ox_op_parent(op);
+  while (parent && !ox_op_has_trait(parent, traits))
+    parent = ox_op_parent(parent);
+  return parent;
+}
+
+uint64_t ox_op_effects(OxOp *op) {
+  const uint64_t declaring = OX_NO_MEMORY_EFFECT | OX_READS_MEMORY | OX_WRITES_MEMORY |
+                             OX_ALLOCATES | OX_SIDE_EFFECT | OX_RECURSIVE_EFFECTS;
+  const OxOpDef *def = &op->kind->def;
+  uint64_t bits = def->effects ? def->effects(op) : def->traits;
+  bits &= declaring | OX_SPECULATABLE | OX_CONVERGENT;
+  return bits & declaring ? bits : bits | OX_SIDE_EFFECT;
+}

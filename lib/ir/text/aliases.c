@@ -1,0 +1,143 @@
+// Chooses the aliases of a printed op, and prints their definitions: parts before what holds them.
+#include "ir/text/printer.h"
+
+typedef struct Visit {
+  const OxAttr *attr;
+  size_t next_part;
+} Visit;
+
+typedef struct Collector {
+  OxArena *arena;
+  OxAliases *aliases;
+  OxMap *counts[2]; // how often each base name was used, for attributes and for types
+  uint32_t distinct_count;
+  OX_VEC(Visit) stack;
+} Collector;
+
+// A base never ends in a digit, so no two pairs of base and number spell the same.
+static const OxAttr *base_name(const OxAttr *attr) {
+  if (!(attr->flags & OX_NODE_IDENTIFIED))
+    return ox_string_attr(attr->ctx, attr->kind ? attr->kind->def.alias : "loc");
+  char name[50];
+  const char *id = attr->parts[0]->data;
+  size_t size = 0;
+  for (size_t i = 0; i < OX_MIN(attr->parts[0]->size, sizeof name - 2); i++) {
+    if (!size && !ox_is(id[i], OX_CH_START))
+      continue;
+    name[size++] = (char)(ox_is(id[i], OX_CH_START | OX_CH_DIGIT) ? id[i] : '_');
+  }
+  if (!size || ox_is(name[size - 1], OX_CH_DIGIT))
+    name[size++] = '_';
+  return ox_bytes_attr(attr->ctx, name, size);
+}
+
+static void name_alias(Collector *c, const OxAttr *attr) {
+  OxAlias *alias = &c->aliases->by_id[attr->id];
+  if (attr->cls == OX_ATTR_DISTINCT) {
+    alias->number = c->distinct_count++;
+    return;
+  }
+  OxMap *counts = c->counts[attr->cls < OX_ATTR_UNIT];
+  alias->base = base_name(attr);
+  uint32_t *count = ox_map_get(counts, alias->base);
+  if (!count)
+    ox_map_set(counts, alias->base, count = OX_NEW(c->arena, uint32_t, 1));
+  alias->number = (*count)++;
+  OX_PUSH(c->arena, c->aliases->defined, attr);
+  alias->order = (uint32_t)c->aliases->defined.count;
+}
+
+static void enter(Collector *c, const OxAttr *attr) {
+  if (!attr || !(attr->flags & OX_NODE_HAS_ALIAS) || c->aliases->by_id[attr->id].visited)
+    return;
+  c->aliases->by_id[attr->id].visited = true;
+  OX_PUSH(c->arena, c->stack, (Visit){attr, 0});
+}
+
+static void visit(Collector *c, const OxAttr *root) {
+  enter(c, root);
+  while (c->stack.count) {
+    Visit *top = &c->stack.items[c->stack.count - 1];
+    const OxAttr *attr = top->attr;
+    if (top->next_part < attr->count) {
+      enter(c, attr->parts[top->next_part++]);
+      continue;
+    }
+    c->stack.count--;
+    if (attr->flags & OX_NODE_ALIASED && !(attr->flags & OX_NODE_INCOMPLETE))
+      name_alias(c, attr);
+  }
+}
+
+static inline void visit_type(Collector *c, const OxType *type) {
+  if (OX_UNLIKELY(type && OX_NODE(type)->flags & OX_NODE_HAS_ALIAS))
+    visit(c, OX_NODE(type));
+}
+
+static inline void visit_loc(Collector *c, unsigned flags, OxLoc loc) {
+  if (ox_shows_loc(flags, loc) && ox_loc_is_explicit(loc))
+    visit(c, (const OxAttr *)(uintptr_t)loc);
+}
+
+static void visit_arguments(Collector *c, unsigned flags, const OxOp *op) {
+  for (size_t r = 0; r < op->region_count; r++)
+    OX_EACH_BLOCK(block, &OX_REGIONS(op)[r])
+      for (size_t i = 0; i < block->arg_count; i++) {
+        visit_type(c, block->args[i]->type);
+        visit_loc(c, flags, ((const OxArgument *)block->args[i])->loc);
+      }
+}
+
+void ox_collect_aliases(OxArena *arena, OxOp *root, unsigned flags, OxAliases *aliases) {
+  OxContext *ctx = root->kind->ctx;
+  ox_lock(ctx);
+  size_t id_count = ctx->has_aliases ? ctx->node_count + 1 : 0;
+  ox_unlock(ctx);
+  if (!id_count)
+    return;
+  *aliases = (OxAliases){OX_NEW(arena, OxAlias, id_count), id_count, {0}};
+  Collector c = {arena, aliases, {ox_map_create(arena), ox_map_create(arena)}, 0, {0}};
+  bool uses_outer_values = root->block && !ox_op_has_trait(root, OX_ISOLATED);
+  for (OxOp *op = root; op;) {
+    if (OX_UNLIKELY(op->props->has_alias)) {
+      for (size_t i = 0; i < op->kind->slot_count; i++)
+        visit(&c, op->props->slots[i]);
+      visit(&c, op->props->extra);
+    }
+    for (size_t i = 0; i < op->result_count; i++)
+      visit_type(&c, OX_RESULT(op, i)->type);
+    for (size_t i = 0; uses_outer_values && i < op->operand_count; i++)
+      visit_type(&c, ox_op_operand_type(op, i));
+    visit_loc(&c, flags, op->loc);
+    if (op->region_count)
+      visit_arguments(&c, flags, op);
+    op = op != root && !op->region_count && op->next ? op->next : ox_walk_next(root, op);
+  }
+}
+
+bool ox_print_alias(OxPrinter *p, const OxAttr *attr) {
+  if (!(attr->flags & OX_NODE_ALIASED) || !p->aliases || attr->id >= p->aliases->id_count)
+    return false;
+  const OxAlias *alias = &p->aliases->by_id[attr->id];
+  if (!alias->order || alias->order > p->aliases_ready)
+    return false;
+  ox_put_char(&p->out, attr->cls < OX_ATTR_UNIT ? '!' : '#');
+  ox_put(&p->out, alias->base->data, alias->base->size);
+  if (alias->number)
+    ox_put_uint(&p->out, alias->number);
+  return true;
+}
+
+void ox_print_alias_definitions(OxPrinter *p) {
+  for (size_t i = 0; i < p->aliases->defined.count; i++) {
+    const OxAttr *attr = p->aliases->defined.items[i];
+    p->aliases_ready++;
+    ox_print_alias(p, attr);
+    ox_put_text(&p->out, " = ");
+    p->aliases_ready--;
+    ox_spell(p, attr);
+    p->aliases_ready++;
+    ox_put_char(&p->out, '\n');
+    ox_printer_flush(p);
+  }
+}

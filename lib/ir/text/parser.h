@@ -1,0 +1,243 @@
+// The parser's state and its quick steps. There is no token stream: `cur` always stands on the
+// first character of the next token, and nothing is copied out of the text.
+#ifndef OX_IR_TEXT_PARSER_H
+#define OX_IR_TEXT_PARSER_H
+
+#include "ir/internal.h"
+#include "ir/text/chars.h"
+
+/// A value that is used before its definition.
+typedef struct OxForward {
+  OxValue value; // its type is NULL while no use has stated one
+  struct OxForward *next;
+  const char *at;
+  uint32_t number;
+  bool loose; // only the plain form of its type is known
+  bool resolved;
+} OxForward;
+enum { OX_FORWARD_INDEX = -1 };
+
+/// What a `%name` or `^name` stands for. It counts only while the region `serial` is open.
+typedef struct OxBinding {
+  void *target; // the first value, a list of OxForward, or a block
+  uint32_t serial;
+  uint32_t count : 24; // of values; 0 while it is only used; 1 for a block that is defined
+  uint32_t depth : 8;
+} OxBinding;
+
+typedef struct OxNamed {
+  const char *text;
+  size_t size;
+  OxBinding binding;
+} OxNamed;
+
+typedef struct OxShadowed {
+  OxBinding *place, old;
+} OxShadowed;
+
+typedef struct OxBlockUse {
+  OxBlock *block;
+  const char *at;
+} OxBlockUse;
+
+typedef struct OxScopes {
+  OX_VEC(OxBinding *) pages[2]; // for %123 and ^bb123
+  OxNamed **named;
+  size_t named_count, named_capacity;
+  OX_VEC(OxShadowed) shadowed;
+  OX_VEC(OxForward *) forwards;
+  OX_VEC(OxBlockUse) block_uses;
+  uint32_t open[OX_MAX_REGION_DEPTH + 2];
+  uint32_t depth, isolated_depth, last_serial;
+} OxScopes;
+
+/// What a region restores when it closes.
+typedef struct OxScopeMark {
+  size_t shadowed, forwards, block_uses;
+  uint32_t isolated_depth;
+} OxScopeMark;
+
+typedef struct OxOperandRef {
+  OxValue *value;
+  const char *at;
+} OxOperandRef;
+
+typedef struct OxEdgeRef {
+  OxBlock *block;
+  uint32_t first, count;
+} OxEdgeRef;
+
+typedef struct OxArgumentRef {
+  const char *at;
+  OxType *type;
+  OxLoc loc;
+  OxAttr *pending_alias;
+} OxArgumentRef;
+
+/// A location whose alias is defined later in the file.
+typedef struct OxPendingLoc {
+  OxLoc *place;
+  OxAttr *alias;
+} OxPendingLoc;
+
+typedef struct OxRun {
+  uint32_t first, count;
+} OxRun;
+
+/// The op being read. Its parts lie on the parser's stacks, from the marks here on.
+typedef struct OxDraft {
+  const OxOpKind *kind;
+  const char *at;
+  uint32_t filled, typed; // a bit for each group that has a run below
+  OxRun operands[OX_MAX_GROUPS + 2], types[OX_MAX_GROUPS + 2];
+  size_t operand_mark, type_mark, attr_mark, extra_mark, edge_mark, region_mark, argument_mark;
+  size_t typed_arguments;
+} OxDraft;
+
+/// A type or attribute that was read before, with its text.
+typedef struct OxSpelling {
+  const char *text;
+  size_t size;
+  OxAttr *attr;
+} OxSpelling;
+
+struct OxParser {
+  const char *cur, *last_end, *text, *end;
+  OxContext *ctx;
+  OxWorker *worker;
+  OxArena *arena;
+  OxSource *source; // NULL for a string that is not kept
+  size_t source_index;
+  size_t errors_before;
+  const char *released; // pages of a mapped file before this were given back
+  unsigned nesting;
+  OxDraft *draft;
+  OX_VEC(OxOperandRef) operands;
+  OX_VEC(OxType *) types;
+  OX_VEC(OxSlotValue) attrs;
+  OX_VEC(OxAttr *) extras;
+  OX_VEC(OxEdgeRef) edges;
+  OX_VEC(OxRegion *) regions;
+  OX_VEC(OxArgumentRef) arguments;
+  OX_VEC(OxAttr *) items; // the parts of lists under way
+  OX_VEC(OxPendingLoc) pending_locs;
+  OxMap *aliases, *distincts;
+  OxSpelling *spellings;
+  size_t spelling_mask;
+  OxScopes scopes;
+};
+
+const char *ox_skip_blank(const char *at);
+
+/// Ends the current token at `end`, and moves to the next.
+static inline void ox_advance(OxParser *p, const char *end) {
+  p->last_end = end;
+  end += *end == ' ';
+  p->cur = (unsigned char)*end <= ' ' || *end == '/' ? ox_skip_blank(end) : end;
+}
+
+static inline bool ox_accept(OxParser *p, char c) {
+  if (*p->cur != c)
+    return false;
+  ox_advance(p, p->cur + 1);
+  return true;
+}
+
+/// Reports "expected `what`", with what was found instead. Returns false.
+bool ox_expected(OxParser *p, const char *what);
+bool ox_expected_token(OxParser *p, const char *token, size_t size);
+
+static inline bool ox_expect(OxParser *p, char c) {
+  return ox_accept(p, c) || ox_expected_token(p, &c, 1);
+}
+
+static inline bool ox_accept_text(OxParser *p, const char *text, size_t size, bool word) {
+  for (size_t i = 0; i < size; i++)
+    if (p->cur[i] != text[i])
+      return false;
+  if (word && ox_is(p->cur[size], OX_CH_NAME))
+    return false;
+  ox_advance(p, p->cur + size);
+  return true;
+}
+
+static inline OxLoc ox_loc_at(const OxParser *p, const char *at) {
+  return p->source ? ox_source_loc(p->source_index, (size_t)(at - p->text)) : p->worker->loc;
+}
+
+/// Makes constructors report their errors at `at`.
+static inline void ox_blame(OxParser *p, const char *at) { p->worker->loc = ox_loc_at(p, at); }
+
+static inline bool ox_failed(const OxParser *p) { return p->worker->errors != p->errors_before; }
+
+#define OX_FAIL_AT(p, at, ...) ox_parse_error_at(p, ox_loc_at(p, at), __VA_ARGS__)
+
+/// The length of a name for "%.*s", kept short.
+static inline int ox_shown(const char *start, const char *end) {
+  return (int)OX_MIN(end - start, 100);
+}
+
+// lexer.c
+typedef struct OxNumber {
+  const char *start, *digits;
+  size_t count;
+  unsigned base;
+  bool negative, fraction;
+} OxNumber;
+bool ox_lex_number(OxParser *p, OxNumber *number);
+OxAttr *ox_number_attr(OxParser *p, const OxNumber *number, OxType *type);
+/// The end of the bracketed text that opens at `at`, or NULL after an error.
+const char *ox_skip_brackets(OxParser *p, const char *at);
+/// Counts one more level of nesting, which the caller takes back from `p->nesting`.
+bool ox_nest(OxParser *p);
+/// The two entries where text like that at `cur` is remembered. It ends with `closer`.
+OxSpelling *ox_spelling_for(OxParser *p, char closer);
+OxSpelling *ox_spelling_for_name(OxParser *p, const char *end);
+OxAttr *ox_recall(OxParser *p, OxSpelling *entries, size_t exact_size);
+void ox_remember(OxParser *p, OxSpelling *entries, const char *start, OxAttr *attr);
+
+// parse_type.c
+bool ox_starts_type(const OxParser *p);
+/// Reads `!name...` or `#name...`: an alias, or a dialect's type or attribute.
+OxAttr *ox_parse_extended(OxParser *p);
+/// Reads what follows the mnemonic of a dialect's type or attribute.
+OxAttr *ox_parse_body(OxParser *p, const OxAttrKind *kind);
+/// Reads `(a, b)` onto `p->items`.
+bool ox_parse_type_list(OxParser *p);
+
+// parse_attr.c
+OxAttr *ox_parse_dict(OxParser *p);
+/// Reads `loc(...)`, if it is next. An alias that is not yet defined comes back in `*pending`.
+bool ox_parse_trailing_loc(OxParser *p, OxLoc *loc, OxAttr **pending);
+bool ox_parse_items(OxParser *p, char closer, OxAttr *(*item)(OxParser *p));
+OxAttr *ox_parse_dense(OxParser *p);
+OxAttr *ox_parse_dense_array(OxParser *p);
+
+// parse_syntax.c
+/// Follows a syntax for the draft op or, given `params`, for a type or attribute.
+bool ox_parse_syntax(OxParser *p, const OxElement *list, const OxSlot *slots, OxAttr **params);
+OxAttr *ox_parse_slot(OxParser *p, const OxSlot *slot);
+OxAttr *ox_parse_enum_case(OxParser *p, const OxAttrKind *kind, bool optional);
+
+// scopes.c
+bool ox_scope_open(OxParser *p, bool isolated, OxScopeMark *mark);
+bool ox_scope_close(OxParser *p, const OxScopeMark *mark);
+/// Reads `%name` or `%name#1`.
+OxValue *ox_use_value(OxParser *p);
+/// Binds the `%name` at `at` to `count` values.
+bool ox_define_value(OxParser *p, const char *at, OxValue *first, size_t count);
+bool ox_check_operand_slowly(OxParser *p, const OxOperandRef *operand, OxType *type, bool loose);
+/// Reads `^name`.
+OxBlock *ox_use_block(OxParser *p, bool define);
+
+// draft.c
+void ox_draft_begin(OxParser *p, OxDraft *draft, const OxOpKind *kind, const char *at);
+/// Sets one attribute of the draft; setting it twice is an error.
+bool ox_draft_attr(OxParser *p, OxAttr *name, OxAttr *value);
+bool ox_draft_dict(OxParser *p, const OxAttr *dict);
+OxOp *ox_draft_finish(OxParser *p, bool generic);
+
+// parse_op.c
+bool ox_parse_op(OxParser *p, OxBlock *block);
+
+#endif

@@ -1,0 +1,149 @@
+// The ways into the printer, and printing a module's functions on several threads.
+#include "ir/text/printer.h"
+
+enum { FLUSH_SIZE = 1 << 16, BATCH_BYTES = 1 << 20 };
+
+void ox_printer_flush(OxPrinter *p) {
+  if (!p->file || p->out.size < FLUSH_SIZE)
+    return;
+  ox_output_write(p->file, p->out.data, p->out.size);
+  p->out.size = 0;
+}
+
+static void start_remembering(OxPrinter *p, OxArena *arena) {
+  ox_lock(p->ctx);
+  size_t nodes = p->ctx->node_count + 1, dicts = p->ctx->props.count < 256 ? 64 : 2048;
+  ox_unlock(p->ctx);
+  p->spellings = (OxBuffer){.ctx = p->ctx};
+  p->pieces = OX_NEW(arena, OxPiece, nodes);
+  p->piece_count = nodes;
+  p->dicts = OX_NEW(arena, OxDictPiece, dicts);
+  p->dict_mask = dicts - 1;
+}
+
+// ---- Threads ----
+
+typedef struct Job {
+  OxOp *op;
+  unsigned worker;
+  size_t start, end;
+} Job;
+
+typedef struct Team {
+  OxPrinter *printers;
+  OX_VEC(Job) jobs;
+} Team;
+
+static bool print_job(void *data, size_t index, unsigned worker) {
+  Team *team = data;
+  OxPrinter *p = &team->printers[worker];
+  Job *job = &team->jobs.items[index];
+  size_t start = p->out.size;
+  ox_print_newline(p, 0);
+  ox_print_op(p, job->op);
+  *job = (Job){job->op, worker, start, p->out.size};
+  return true;
+}
+
+// Prints a batch, and returns its size.
+static size_t print_batch(OxPrinter *p, Team *team) {
+  size_t total = 0;
+  ox_parallel_ir(p->ctx, team->jobs.count, print_job, team);
+  for (size_t i = 0; i < team->jobs.count; i++) {
+    const Job *job = &team->jobs.items[i];
+    ox_put(&p->out, team->printers[job->worker].out.data + job->start, job->end - job->start);
+    ox_printer_flush(p);
+    total += job->end - job->start;
+  }
+  for (size_t i = 0; i < p->ctx->threads; i++)
+    team->printers[i].out.size = 0;
+  team->jobs.count = 0;
+  return total;
+}
+
+void ox_print_symbols(OxPrinter *p, const OxBlock *block) {
+  OxContext *ctx = p->ctx;
+  if (ctx->threads < 2 || ctx->parallel || block->first == block->last) {
+    OX_EACH_OP(op, block) {
+      ox_print_newline(p, 0);
+      ox_print_op(p, op);
+      ox_printer_flush(p);
+    }
+    return;
+  }
+  OxArena *arena = ox_arena_create(ctx);
+  Team team = {OX_NEW(arena, OxPrinter, ctx->threads), {0}};
+  for (size_t i = 0; i < ctx->threads; i++) {
+    team.printers[i] = *p;
+    team.printers[i].out = (OxBuffer){.ctx = ctx};
+    team.printers[i].file = NULL;
+    start_remembering(&team.printers[i], arena);
+  }
+  // A batch holds about a megabyte of text for each thread. Blocks stand in for size.
+  size_t blocks = 0, budget = 2048;
+  OX_EACH_OP(op, block) {
+    OX_PUSH(arena, team.jobs, (Job){.op = op});
+    blocks++;
+    for (const OxBlock *inner = ox_op_body(op); inner; inner = inner->next)
+      blocks++;
+    if (blocks >= budget || !op->next) {
+      size_t bytes = print_batch(p, &team);
+      budget = OX_MIN(blocks * 4, blocks * BATCH_BYTES / (bytes + 1) * ctx->threads / 2 + 1);
+      blocks = 0;
+    }
+  }
+  for (size_t i = 0; i < ctx->threads; i++) {
+    ox_buffer_free(&team.printers[i].out);
+    ox_buffer_free(&team.printers[i].spellings);
+  }
+  ox_arena_destroy(arena);
+}
+
+// ---- Whole ops ----
+
+typedef struct Printing {
+  OxPrinter printer;
+  OxOp *op;
+} Printing;
+
+static bool print_root(void *data) {
+  OxPrinter *p = &((Printing *)data)->printer;
+  OxOp *op = ((Printing *)data)->op;
+  OxArena *arena = ox_arena_create(p->ctx);
+  OxAliases aliases = {0};
+  ox_collect_aliases(arena, op, p->flags, &aliases);
+  p->aliases = &aliases;
+  ox_print_alias_definitions(p);
+  start_remembering(p, arena);
+  // Values from outside the op keep whatever numbers they have.
+  for (size_t i = 0; i < op->result_count; i++)
+    OX_RESULT(op, i)->id = 0;
+  p->next_value = op->result_count > 0;
+  ox_print_op(p, op);
+  ox_put_char(&p->out, '\n');
+  p->aliases = NULL;
+  ox_buffer_free(&p->spellings);
+  ox_arena_destroy(arena);
+  return true;
+}
+
+bool ox_print(OxBuffer *out, OxOp *op, unsigned flags) {
+  if (!op)
+    return false;
+  Printing job = {{.out = *out, .ctx = op->kind->ctx, .flags = flags}, op};
+  bool ok = ox_protect(op->kind->ctx, print_root, &job);
+  *out = job.printer.out;
+  return ok;
+}
+
+bool ox_print_to_file(const char *path, OxOp *op, unsigned flags) {
+  OxOutput file;
+  if (!op || !ox_output_open(&file, op->kind->ctx, path))
+    return false;
+  Printing job = {{.out = {.ctx = file.ctx}, .ctx = file.ctx, .file = &file, .flags = flags}, op};
+  bool ok = ox_protect(file.ctx, print_root, &job);
+  if (ok)
+    ox_output_write(&file, job.printer.out.data, job.printer.out.size);
+  ox_buffer_free(&job.printer.out);
+  return ox_output_close(&file, ok);
+}

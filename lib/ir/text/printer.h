@@ -1,0 +1,85 @@
+// The printer's state.
+#ifndef OX_IR_TEXT_PRINTER_H
+#define OX_IR_TEXT_PRINTER_H
+
+#include "ir/internal.h"
+#include "ir/text/chars.h"
+
+/// The name that one type or attribute is printed by: `base`, then `number` unless it is 0.
+typedef struct OxAlias {
+  const OxAttr *base;
+  uint32_t number;
+  uint32_t order; // its definition's position, from 1; 0 without one
+  bool visited;
+} OxAlias;
+
+/// Worked out before printing begins, and shared by the threads.
+typedef struct OxAliases {
+  OxAlias *by_id;
+  size_t id_count;
+  OX_VEC(const OxAttr *) defined;
+} OxAliases;
+
+/// A piece of the printer's `spellings`.
+typedef struct OxPiece {
+  uint32_t offset, size;
+} OxPiece;
+
+typedef struct OxDictPiece {
+  const OxProps *props;
+  const void *elided;
+  OxPiece piece;
+} OxDictPiece;
+
+struct OxPrinter {
+  OxBuffer out;
+  OxContext *ctx;
+  OxOutput *file; // where full buffers go, if anywhere
+  unsigned flags, indent;
+  uint32_t next_value, next_argument;
+  const OxAliases *aliases;
+  uint32_t aliases_ready; // how many definitions have been printed
+  size_t limit;           // for a message: the size past which nothing more is printed
+  OxBuffer spellings;
+  OxPiece *pieces; // by id; NULL while nothing is remembered
+  size_t piece_count;
+  OxDictPiece *dicts;
+  size_t dict_mask;
+};
+
+/// Whether an op's or an argument's location is printed.
+static inline bool ox_shows_loc(unsigned flags, OxLoc loc) {
+  return OX_UNLIKELY(flags & OX_PRINT_ALL_LOCATIONS || (loc && !(loc & 1))) &&
+         !(flags & OX_PRINT_NO_LOCATIONS);
+}
+
+void ox_collect_aliases(OxArena *arena, OxOp *root, unsigned flags, OxAliases *aliases);
+void ox_print_alias_definitions(OxPrinter *p);
+/// Prints the attribute's alias, if it has one by now.
+bool ox_print_alias(OxPrinter *p, const OxAttr *attr);
+
+/// Prints a type or attribute in full, not through its alias.
+void ox_spell(OxPrinter *p, const OxAttr *attr);
+void ox_print_string(OxPrinter *p, const char *bytes, size_t size);
+void ox_print_loc(OxPrinter *p, OxLoc loc);
+/// Prints `name = value`, or only the name for a unit.
+void ox_print_entry(OxPrinter *p, const OxAttr *name, const OxAttr *value);
+/// Prints what follows the mnemonic of a dialect's type or attribute.
+void ox_print_body(OxPrinter *p, const OxAttr *attr);
+void ox_print_enum_case(OxPrinter *p, const OxAttrKind *kind, int64_t value);
+/// Keeps the output from `start` on, for printing again.
+OxPiece ox_keep_piece(OxPrinter *p, size_t start);
+
+/// Follows a syntax for `op` or, if that is NULL, for a type or attribute.
+void ox_print_syntax(OxPrinter *p, const OxElement *list, OxOp *op, const OxSlot *slots,
+                     OxAttr *const *values);
+/// ox_print_attr_dict() for the attributes that the op's syntax string leaves over.
+void ox_print_leftover_attrs(OxPrinter *p, const OxOp *op, bool keyword);
+/// Prints the types of a run of results as they follow a `->`.
+void ox_print_arrow_types(OxPrinter *p, const OxOp *op, size_t first, size_t count);
+void ox_print_op(OxPrinter *p, OxOp *op);
+/// Prints the ops of a symbol table's block, on several threads if that pays.
+void ox_print_symbols(OxPrinter *p, const OxBlock *block);
+void ox_printer_flush(OxPrinter *p);
+
+#endif

@@ -1,0 +1,18 @@
+# The unit tests: one program for each file in unit/. lit runs them with the other tests.
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND)
+  pkg_check_modules(CHECK QUIET IMPORTED_TARGET check)
+endif()
+if(NOT CHECK_FOUND)
+  message(STATUS "Check was not found, so the unit tests will not be built")
+  return()
+endif()
+
+add_custom_target(unit-tests)
+file(GLOB units CONFIGURE_DEPENDS unit/*.c)
+foreach(unit IN LISTS units)
+  cmake_path(GET unit STEM name)
+  add_executable(unit-${name} EXCLUDE_FROM_ALL ${unit})
+  target_link_libraries(unit-${name} PRIVATE ox_objects PkgConfig::CHECK)
+  add_dependencies(unit-tests unit-${name})
+endforeach()

@@ -1,0 +1,136 @@
+#include "common/tool.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+void tool_misuse(const Tool *tool, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  fprintf(stderr, "%s: ", tool->name);
+  vfprintf(stderr, format, args);
+  fprintf(stderr, "\nTry '%s --help'.\n", tool->name);
+  va_end(args);
+  exit(TOOL_MISUSED);
+}
+
+uint64_t tool_number(const Tool *tool, const char *flag, const char *text, uint64_t most) {
+  char *end;
+  unsigned long long value = strtoull(text, &end, 10);
+  if (*text < '0' || *text > '9' || *end || value > most)
+    tool_misuse(tool, "--%s takes a number from 0 to %llu, not '%s'", flag,
+                (unsigned long long)most, text);
+  return value;
+}
+
+static void print_help(const Tool *tool) {
+  printf("Usage: %s %s\n\nOptions:\n", tool->name, tool->usage);
+  for (const ToolFlag *flag = tool->flags; flag->name; flag++) {
+    bool brief = strlen(flag->name) <= 2;
+    int width = printf("  %s%s%s%s", brief ? "-" : "--", flag->name,
+                       !flag->argument ? ""
+                       : brief         ? " "
+                                       : "=",
+                       flag->argument ? flag->argument : "");
+    printf("%*s%s\n", width < 32 ? 32 - width : 2, "", flag->help);
+  }
+  printf("  %-30s%s\n  %-30s%s\n", "--help", "Show this text.", "--version", "Show the version.");
+  if (tool->more_help)
+    tool->more_help(tool->data);
+}
+
+static const ToolFlag *find_flag(const Tool *tool, const char *name) {
+  for (const ToolFlag *flag = tool->flags; flag->name; flag++)
+    if (strcmp(flag->name, name) == 0 || (flag->synonym && strcmp(flag->synonym, name) == 0))
+      return flag;
+  return NULL;
+}
+
+// Takes the flag at `args[0]`, and returns how many arguments it used.
+static int take_flag(Tool *tool, char **args) {
+  char *name = args[0] + (args[0][1] == '-' ? 2 : 1), *value = strchr(name, '=');
+  if (value)
+    *value++ = 0;
+  if (strcmp(name, "help") == 0 || strcmp(name, "h") == 0) {
+    print_help(tool);
+    exit(TOOL_OK);
+  }
+  if (strcmp(name, "version") == 0) {
+    printf("%s %s\n", tool->name, ox_version());
+    exit(TOOL_OK);
+  }
+  const ToolFlag *flag = find_flag(tool, name);
+  if (!flag) {
+    if (!tool->other_flag || !tool->other_flag(tool->data, name, value))
+      tool_misuse(tool, "unknown option '%s'", args[0]);
+    return 1;
+  }
+  int used = flag->argument && !value ? 2 : 1;
+  if (used == 2 && !(value = args[1]))
+    tool_misuse(tool, "%s needs a value: %s", args[0], flag->argument);
+  bool off = value && strcmp(value, "false") == 0;
+  if (!flag->argument && value && (!flag->on || (!off && strcmp(value, "true") != 0)))
+    tool_misuse(tool, "%s takes no value", args[0]);
+  if (flag->on)
+    *flag->on = !off;
+  else if (flag->value)
+    *flag->value = value;
+  else if (!flag->apply(tool->data, value))
+    exit(TOOL_MISUSED);
+  return used;
+}
+
+void tool_parse_flags(Tool *tool, int argc, char **argv) {
+  // A closed pipe or a file size limit is then a failed write, which gets a message.
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
+  bool flags_end = false;
+  for (int i = 1; i < argc;) {
+    if (!flags_end && strcmp(argv[i], "--") == 0) {
+      flags_end = true;
+      i++;
+    } else if (!flags_end && argv[i][0] == '-' && argv[i][1]) {
+      i += take_flag(tool, argv + i);
+    } else if (tool->input) {
+      tool_misuse(tool, "expected one input, but got '%s' and '%s'", tool->input, argv[i]);
+    } else {
+      tool->input = argv[i++];
+    }
+  }
+  if (!tool->input)
+    tool->input = "-";
+}
+
+void tool_print_diagnostic(void *data, OxContext *ctx, OxSeverity severity, OxLoc loc,
+                           const char *message) {
+  (void)data;
+  const char *no_colour = getenv("NO_COLOR");
+  bool colour = isatty(STDERR_FILENO) && !(no_colour && *no_colour);
+  OxBuffer text = {.ctx = ctx};
+  if (ox_render_diagnostic(&text, severity, loc, message, colour))
+    fwrite(text.data, 1, text.size, stderr);
+  else
+    fprintf(stderr, "error: %s\n", message);
+  ox_buffer_free(&text);
+}
+
+OxContext *tool_context(void) {
+  OxContext *ctx = ox_context_create();
+  if (!ctx || !ox_register_all(ctx)) {
+    fputs("error: out of memory\n", stderr);
+    exit(TOOL_FAILED);
+  }
+  ox_context_set_handler(ctx, tool_print_diagnostic, NULL);
+  ox_context_set_threads(ctx, 0);
+  return ctx;
+}
+
+double tool_clock(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
