@@ -2,6 +2,9 @@
 #ifndef OX_OX_H
 #define OX_OX_H
 
+#include "dialects/llvm.h"
+#include "dialects/mir.h"
+#include "dialects/nvvm.h"
 #include "ir/ir.h"
 
 OX_BEGIN_DECLS

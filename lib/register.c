@@ -2,6 +2,5 @@
 #include "ox.h"
 
 bool ox_register_all(OxContext *ctx) {
-  bool ok = ctx != NULL;
-  return ok;
+  return ctx && ox_register_llvm(ctx) && ox_register_nvvm(ctx) && ox_register_mir(ctx);
 }

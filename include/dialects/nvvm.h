@@ -1,0 +1,13 @@
+// The `nvvm` dialect.
+#ifndef OX_DIALECTS_NVVM_H
+#define OX_DIALECTS_NVVM_H
+
+#include "../ir/ir.h"
+
+OX_BEGIN_DECLS
+
+/// Registers the dialect, the dialects that it needs, and its own passes.
+OX_API bool ox_register_nvvm(OxContext *ctx);
+
+OX_END_DECLS
+#endif
