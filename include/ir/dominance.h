@@ -22,6 +22,9 @@ OX_API size_t ox_dom_subtree_size(const OxDomTree *tree, const OxBlock *block);
 OX_API OxBlock *ox_dom_parent(const OxDomTree *tree, const OxBlock *block);
 /// Whether every path from the entry to `block` passes `dominator`; true if there is no path.
 OX_API bool ox_dominates(const OxDomTree *tree, const OxBlock *dominator, const OxBlock *block);
+/// Erases the blocks that the tree of `region` does not reach, and says whether there were any.
+/// The tree still holds.
+OX_API bool ox_erase_unreachable(const OxDomTree *tree, OxRegion *region);
 
 OX_END_DECLS
 #endif

@@ -11,7 +11,7 @@ OX_BEGIN_DECLS
 typedef struct OxPatternSet OxPatternSet;
 
 /// Rewrites `op` through `b`, which stands before it, and returns true; or changes nothing and
-/// returns false.
+/// returns false. It erases ops only through `b`, and no blocks.
 typedef bool (*OxPattern)(OxBuilder *b, OxOp *op, void *data);
 
 /// Makes an empty set that lives in `arena`.
@@ -28,6 +28,12 @@ typedef enum OxRewriteFlag {
 /// Rewrites the ops inside `root` until no pattern applies. `set` and `changed` may be NULL.
 /// Patterns that undo each other are stopped, with an error.
 OX_API bool ox_apply_patterns(OxOp *root, const OxPatternSet *set, unsigned flags, bool *changed);
+/// ox_op_effects(), with OX_RECURSIVE_EFFECTS resolved by a walk of the op's regions.
+OX_API uint64_t ox_op_total_effects(OxOp *op);
+/// Whether the op could be erased if its results had no use.
+OX_API bool ox_op_is_removable(OxOp *op);
+/// Builds a constant in the dialect of `like`, or returns NULL if that has no such constant.
+OX_API OxValue *ox_build_constant(OxBuilder *b, const OxOp *like, OxAttr *value, OxType *type);
 /// Whether the op is unused, and erasing it changes nothing.
 OX_API bool ox_op_is_dead(OxOp *op);
 
@@ -45,7 +51,9 @@ typedef struct OxConversion OxConversion;
 
 /// Builds what replaces `op` with `b`, which stands before it, and gives each result its new value
 /// with ox_set_converted(). The driver erases `op`. Regions moved into the new ops are converted
-/// next, as are new ops that have rules of their own. To add control flow, split the block at `op`.
+/// next, as are blocks and ops moved out of `op`, and new ops of other kinds that have rules. To
+/// add control flow, split the block at `op`. Erase ops only through `b`. A block's argument that
+/// is given a new value is dropped.
 typedef bool (*OxConversionRule)(OxConversion *c, OxBuilder *b, OxOp *op, const void *data);
 /// Gives the new type for `type`, which may be itself, or NULL if there is none. Answers are
 /// cached.

@@ -76,21 +76,8 @@ static void tell(OxBuilder *b, OxChange change, OxOp *op) {
 
 // ---- Drafting ----
 
-#define HAS_ROOM(b, vec)                                                                           \
-  (OX_LIKELY((vec).count < (vec).capacity) ||                                                      \
-   grow((b)->arena, &(vec).items, &(vec).capacity, sizeof *(vec).items))
-
-static bool grow(OxArena *arena, void *items_field, size_t *capacity, size_t item_size) {
-  void *items;
-  memcpy(&items, items_field, sizeof items);
-  if (!(items = ox_vec_grow(arena, items, capacity, item_size)))
-    return false;
-  memcpy(items_field, &items, sizeof items);
-  return true;
-}
-
 static void begin(OxBuilder *b, const OxOpKind *kind, const OxProps *props) {
-  if (b->lost_drafts || !HAS_ROOM(b, b->drafts))
+  if (b->lost_drafts || !OX_HAS_ROOM(b->arena, b->drafts))
     b->lost_drafts++;
   else
     b->drafts.items[b->drafts.count++] =
@@ -123,7 +110,7 @@ static inline void add(OxBuilder *b, PartKind kind, size_t number, void *pointer
     return;
   if (OX_UNLIKELY(!pointer && kind != GROUP_SIZE)) {
     spoil(b, d, complaints[kind]);
-  } else if (!HAS_ROOM(b, b->parts)) {
+  } else if (!OX_HAS_ROOM(b->arena, b->parts)) {
     d->kind = NULL;
   } else {
     b->parts.items[b->parts.count++] = (Part){kind, (uint32_t)number, pointer};

@@ -140,3 +140,16 @@ bool ox_dominates(const OxDomTree *tree, const OxBlock *dominator, const OxBlock
   uint32_t above = ox_dom_index(tree, dominator), below = ox_dom_index(tree, block);
   return below == UINT32_MAX || (above != UINT32_MAX && below - above < tree->size[above]);
 }
+
+bool ox_erase_unreachable(const OxDomTree *tree, OxRegion *region) {
+  bool any = false;
+  for (OxBlock *block = region->first, *next; block && tree->count < tree->block_count;
+       block = next) {
+    next = block->next;
+    if (ox_dom_index(tree, block) == UINT32_MAX) {
+      ox_block_erase(block);
+      any = true;
+    }
+  }
+  return any;
+}

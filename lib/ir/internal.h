@@ -148,6 +148,21 @@ void *ox_refuse(OxContext *ctx, const char *format, ...) OX_PRINTF(2);
 bool ox_parallel_ir(OxContext *ctx, size_t count, bool (*job)(void *, size_t, unsigned),
                     void *data);
 
+/// Makes room for one more item of a vector, outside ox_protect(), and says whether it could.
+#define OX_HAS_ROOM(arena, vec)                                                                    \
+  (OX_LIKELY((vec).count < (vec).capacity) ||                                                      \
+   ox_vec_try_grow(arena, &(vec).items, &(vec).capacity, sizeof *(vec).items))
+
+static inline bool ox_vec_try_grow(OxArena *arena, void *items_field, size_t *capacity,
+                                   size_t item_size) {
+  void *items;
+  memcpy(&items, items_field, sizeof items);
+  if (!(items = ox_vec_grow(arena, items, capacity, item_size)))
+    return false;
+  memcpy(items_field, &items, sizeof items);
+  return true;
+}
+
 /// Memory for ops, blocks and arguments: recycled by size, which is a multiple of 8.
 void *ox_pool_refill(OxWorker *w, size_t size);
 void ox_pool_free(OxContext *ctx, void *memory, size_t size);

@@ -1,0 +1,396 @@
+// The driver of dialect conversion. Old ops stay in place until the walk ends; `pairs` says what
+// replaces their values, and a value's id is its position there.
+#include "ir/internal.h"
+
+enum { MAX_GENERATIONS = 32 };
+
+typedef struct Rule {
+  OxConversionRule apply;
+  const void *data;
+} Rule;
+
+struct OxConverter {
+  OxArena *arena;
+  OxTypeRule types;
+  OX_VEC(Rule) rules; // by kind id
+  OX_VEC(const OxDialect *) forbidden;
+};
+
+typedef struct Pair {
+  OxValue *old, *replacement;
+} Pair;
+
+typedef struct Pending {
+  OxOp *op;
+  uint32_t generation; // 0 for an op of the input, else how many rules led to it
+  bool settled;        // made by the rule for its own kind
+} Pending;
+
+struct OxConversion {
+  const OxConverter *converter;
+  OxContext *ctx;
+  OxArena *arena;
+  OxOp *root, *current;
+  void *state;
+  OxBuilder *b, *casts_b;
+  OxMap *types;
+  OxMap *fixed_blocks; // entry blocks of ops that stay, whose arguments keep their types
+  OxMap *stand_ins;    // the arguments that wait to take an old one's place
+  OxMap *bridges;      // from a value that stays to its cast
+  OX_VEC(Pair) pairs;
+  OX_VEC(Pending) stack, fresh;
+  OX_VEC(OxOp *) doomed, casts;
+  OX_VEC(OxRegion *) regions;
+};
+
+OxConverter *ox_converter_create(OxArena *arena, OxTypeRule types) {
+  OxConverter *converter = arena ? OX_NEW(arena, OxConverter, 1) : NULL;
+  if (converter)
+    *converter = (OxConverter){.arena = arena, .types = types};
+  return converter;
+}
+
+bool ox_converter_add(OxConverter *converter, const char *name, OxConversionRule rule,
+                      const void *data) {
+  if (!converter)
+    return false;
+  OxContext *ctx = ox_arena_context(converter->arena);
+  const OxOpKind *kind = ox_lookup(ctx, OX_SPACE_OP, name, strlen(name));
+  if (!kind)
+    return ox_error(ctx, OX_UNKNOWN_LOC, "a conversion rule names the unknown op '%s'", name);
+  while (converter->rules.count <= kind->id) {
+    if (!OX_HAS_ROOM(converter->arena, converter->rules))
+      return false;
+    converter->rules.items[converter->rules.count++] = (Rule){0};
+  }
+  converter->rules.items[kind->id] = (Rule){rule, data};
+  return true;
+}
+
+bool ox_converter_forbid(OxConverter *converter, const char *dialect) {
+  if (!converter || !OX_HAS_ROOM(converter->arena, converter->forbidden))
+    return false;
+  OxContext *ctx = ox_arena_context(converter->arena);
+  const OxDialect *d = ox_dialect_of(ctx, dialect, strlen(dialect));
+  if (d)
+    converter->forbidden.items[converter->forbidden.count++] = d;
+  return d || ox_error(ctx, OX_UNKNOWN_LOC, "no dialect is named '%s'", dialect);
+}
+
+void *ox_conversion_state(const OxConversion *c) { return c->state; }
+OxArena *ox_conversion_arena(const OxConversion *c) { return c->arena; }
+
+// ---- Types and values ----
+
+OxType *ox_converted_type(OxConversion *c, OxType *type) {
+  if (!c->converter->types || !type)
+    return type;
+  OxType *converted = ox_map_get(c->types, type);
+  if (OX_LIKELY(converted))
+    return converted;
+  if ((converted = c->converter->types(c, type)))
+    ox_map_set(c->types, type, converted);
+  else
+    ox_op_error(c->current, "has the type %s, which cannot be converted", ox_type_str(type));
+  return converted;
+}
+
+static inline OxValue *replacement_of(const OxConversion *c, const OxValue *value) {
+  bool known = value->id < c->pairs.count && c->pairs.items[value->id].old == value;
+  return known ? c->pairs.items[value->id].replacement : NULL;
+}
+
+static inline OxValue *resolve(const OxConversion *c, OxValue *value) {
+  for (OxValue *next; (next = replacement_of(c, value));)
+    value = next;
+  return value;
+}
+
+bool ox_set_converted(OxConversion *c, OxValue *value, OxValue *replacement) {
+  if (!value || !replacement)
+    return false;
+  if (resolve(c, replacement) != value) {
+    value->id = (uint32_t)c->pairs.count;
+    OX_PUSH(c->arena, c->pairs, (Pair){value, replacement});
+  }
+  return true;
+}
+
+static OxOp *cast_after(OxConversion *c, OxValue *value, OxType *type) {
+  OxOp *def = ox_value_op(value);
+  OxBlock *block = ox_value_block(value);
+  if (!c->casts_b)
+    c->casts_b = ox_builder_create(c->ctx);
+  ox_builder_set_point(c->casts_b, block, def ? def->next : block->first);
+  ox_builder_set_loc(c->casts_b, ox_value_loc(value));
+  return ox_build(c->casts_b, "builtin.unrealized_conversion_cast", &value, 1, type);
+}
+
+static OX_NOINLINE OxValue *retyped(OxConversion *c, OxValue *value, OxType *type) {
+  if (!ox_value_op(value) && !ox_map_get(c->fixed_blocks, ox_value_block(value))) {
+    OxArgument *arg = ox_pool_alloc(c->ctx, sizeof *arg);
+    *arg = *(OxArgument *)value;
+    arg->value = (OxValue){NULL, type, UINT32_MAX, value->index};
+    ox_map_set(c->stand_ins, value, arg);
+    ox_set_converted(c, value, &arg->value);
+    return &arg->value;
+  }
+  OxOp *cast = ox_map_get(c->bridges, value);
+  if (!cast) {
+    ox_map_set(c->bridges, value, cast = cast_after(c, value, type));
+    OX_PUSH(c->arena, c->casts, cast);
+  }
+  return OX_RESULT(cast, 0);
+}
+
+OxValue *ox_converted(OxConversion *c, OxValue *value) {
+  if (!value)
+    return NULL;
+  OxValue *replacement = replacement_of(c, value);
+  if (OX_LIKELY(replacement))
+    return resolve(c, replacement);
+  OxType *type = ox_converted_type(c, value->type);
+  return !type ? NULL : type == value->type ? value : retyped(c, value, type);
+}
+
+OxValue *ox_converted_operand(OxConversion *c, const OxOp *op, size_t index) {
+  return ox_converted(c, ox_op_operand(op, index));
+}
+
+// ---- The walk ----
+
+static void listen(void *data, OxChange change, OxOp *op) {
+  OxConversion *c = data;
+  if (change == OX_INSERTED)
+    OX_PUSH(c->arena, c->fresh, (Pending){.op = op});
+  if (change != OX_ERASING)
+    return;
+  for (size_t i = c->fresh.count; i--;)
+    if (c->fresh.items[i].op == op) {
+      c->fresh.items[i].op = NULL;
+      return;
+    }
+  for (size_t i = c->stack.count; i--;)
+    if (c->stack.items[i].op == op) {
+      c->stack.items[i].op = NULL;
+      return;
+    }
+}
+
+static void push_block(OxConversion *c, const OxBlock *block) {
+  for (OxOp *op = block->last; op; op = op->prev)
+    OX_PUSH(c->arena, c->stack, (Pending){.op = op});
+}
+
+// Stacks the ops of `op`'s regions so that definitions come off before their uses.
+static void push_regions(OxConversion *c, const OxOp *op) {
+  for (size_t r = op->region_count; r--;) {
+    OxRegion *region = &OX_REGIONS(op)[r];
+    if (region->first == region->last) {
+      if (region->first)
+        push_block(c, region->first);
+      continue;
+    }
+    const OxDomTree *tree = ox_dom_tree_create(c->arena, region);
+    ox_erase_unreachable(tree, region);
+    for (size_t i = ox_dom_count(tree); i--;)
+      push_block(c, ox_dom_block_at(tree, i));
+  }
+}
+
+static void enter(OxConversion *c, OxOp *op, bool fixed) {
+  for (size_t r = 0; r < op->region_count; r++) {
+    OX_PUSH(c->arena, c->regions, &OX_REGIONS(op)[r]);
+    if (fixed && OX_REGIONS(op)[r].first)
+      ox_map_set(c->fixed_blocks, OX_REGIONS(op)[r].first, op);
+  }
+  push_regions(c, op);
+}
+
+// The rule for the ops of a dialect with plain types.
+static bool retype(OxConversion *c, OxBuilder *b, OxOp *op, const void *data) {
+  ox_begin_like(b, op);
+  for (size_t i = 0; i < op->operand_count; i++)
+    ox_add_operand(b, ox_converted_operand(c, op, i));
+  for (size_t i = 0; i < op->result_count; i++)
+    ox_add_result(b, ox_converted_type(c, OX_RESULT(op, i)->type));
+  OxOp *copy = ox_finish(b);
+  for (size_t i = 0; copy && i < op->result_count; i++)
+    ox_set_converted(c, OX_RESULT(op, i), OX_RESULT(copy, i));
+  return copy != NULL;
+}
+
+static bool changes_types(OxConversion *c, const OxOp *op) {
+  for (size_t i = 0; i < op->operand_count + op->result_count; i++) {
+    OxType *type = i < op->operand_count ? op->operands[i].value->type
+                                         : OX_RESULT(op, i - op->operand_count)->type;
+    if (ox_converted_type(c, type) != type)
+      return true;
+  }
+  return false;
+}
+
+static bool keep(OxConversion *c, Pending pending) {
+  OxOp *op = pending.op;
+  for (size_t i = 0; !pending.settled && i < c->converter->forbidden.count; i++)
+    if (c->converter->forbidden.items[i] == op->kind->dialect)
+      return ox_op_error(op, "cannot be converted: it has no rule");
+  for (size_t i = ox_own_operands(op); !pending.generation && i < op->operand_count; i++) {
+    OxValue *value = ox_converted_operand(c, op, i);
+    if (!value)
+      return false;
+    ox_op_set_operand(op, i, value);
+  }
+  if (op->region_count)
+    enter(c, op, !pending.generation);
+  return true;
+}
+
+// Whether entering a new op will come upon `op`.
+static bool is_in_fresh(const OxConversion *c, const OxOp *op, const OxMap *holders) {
+  while (holders && (op = ox_op_parent(op)) && op != c->root)
+    if (ox_map_get(holders, op))
+      return true;
+  return false;
+}
+
+static bool apply(OxConversion *c, Pending pending, Rule rule) {
+  OxOp *op = pending.op;
+  if (pending.generation == MAX_GENERATIONS)
+    return ox_op_error(op, "cannot be converted: the rules go round in a circle");
+  // The rule may move the op's own ops anywhere, so they are noted first.
+  size_t inner = c->stack.count;
+  if (op->region_count && !ox_op_has_trait(op, OX_ISOLATED))
+    push_regions(c, op);
+  c->fresh.count = 0;
+  ox_builder_before(c->b, op);
+  size_t errors = ox_worker(c->ctx)->errors;
+  if (!rule.apply(c, c->b, op, rule.data))
+    return ox_worker(c->ctx)->errors == errors ? ox_op_error(op, "could not be converted") : false;
+  OX_PUSH(c->arena, c->doomed, op);
+  OxMap *holders = NULL;
+  for (size_t i = 0; i < c->fresh.count; i++)
+    if (c->fresh.items[i].op && c->fresh.items[i].op->region_count)
+      ox_map_set(holders ? holders : (holders = ox_map_create(c->arena)), c->fresh.items[i].op, op);
+  for (size_t i = inner; i < c->stack.count; i++) {
+    OxOp **moved = &c->stack.items[i].op;
+    if (*moved && (ox_op_parent(*moved) == op || is_in_fresh(c, *moved, holders)))
+      *moved = NULL;
+  }
+  for (size_t i = c->fresh.count; i--;) {
+    OxOp *made = c->fresh.items[i].op;
+    if (made && !is_in_fresh(c, made, holders))
+      OX_PUSH(c->arena, c->stack, (Pending){made, pending.generation + 1, made->kind == op->kind});
+  }
+  return true;
+}
+
+static bool visit(OxConversion *c, Pending pending) {
+  const OxOp *op = c->current = pending.op;
+  const OxConverter *converter = c->converter;
+  if (pending.settled)
+    return keep(c, pending);
+  if (op->kind->id < converter->rules.count && converter->rules.items[op->kind->id].apply)
+    return apply(c, pending, converter->rules.items[op->kind->id]);
+  if (op->kind->plain && !op->region_count && !op->edge_count && changes_types(c, op))
+    return apply(c, pending, (Rule){retype, NULL});
+  return keep(c, pending);
+}
+
+// ---- The end of the walk ----
+
+static bool convert_arguments(OxConversion *c) {
+  for (size_t r = 0; c->converter->types && r < c->regions.count; r++) {
+    c->current = c->regions.items[r]->op;
+    OX_EACH_BLOCK(block, c->regions.items[r])
+      for (size_t i = 0; i < block->arg_count && !ox_map_get(c->fixed_blocks, block); i++)
+        if (!ox_converted(c, block->args[i]))
+          return false;
+  }
+  return true;
+}
+
+// Moves the uses that an old value still has, those of ops that stay, to its replacement.
+static void hand_over(OxConversion *c, OxValue *old) {
+  OxValue *value = resolve(c, old);
+  if (value->type != old->type)
+    value = OX_RESULT(cast_after(c, value, old->type), 0);
+  ox_value_replace_uses(old, value);
+}
+
+static void swap_arguments(OxConversion *c, OxBlock *block) {
+  bool *erase = NULL;
+  for (size_t i = 0; i < block->arg_count; i++) {
+    OxValue *old = block->args[i];
+    if (!replacement_of(c, old))
+      continue;
+    OxValue *stand_in = ox_map_get(c->stand_ins, old);
+    if (stand_in) {
+      stand_in->index = old->index;
+      block->args[i] = stand_in;
+      ox_pool_free(c->ctx, old, sizeof(OxArgument));
+    } else {
+      (erase ? erase : (erase = OX_NEW(c->arena, bool, block->arg_count)))[i] = true;
+    }
+  }
+  if (erase)
+    ox_block_erase_args(block, erase);
+}
+
+static bool finish(OxConversion *c) {
+  if (!convert_arguments(c))
+    return false;
+  for (size_t i = 0; i < c->casts.count; i++) {
+    OxOp *cast = c->casts.items[i];
+    OxValue *value = resolve(c, cast->operands[0].value);
+    if (value->type == OX_RESULT(cast, 0)->type) {
+      ox_set_converted(c, OX_RESULT(cast, 0), value);
+      OX_PUSH(c->arena, c->doomed, cast);
+    }
+  }
+  for (size_t i = 0; i < c->doomed.count; i++)
+    OX_WALK(op, c->doomed.items[i])
+      for (size_t k = 0; k < op->operand_count; k++)
+        ox_use_unlink(&op->operands[k]);
+  for (size_t i = 0; i < c->pairs.count; i++)
+    if (c->pairs.items[i].old->first_use)
+      hand_over(c, c->pairs.items[i].old);
+  for (size_t r = 0; r < c->regions.count; r++)
+    OX_EACH_BLOCK(block, c->regions.items[r])
+      swap_arguments(c, block);
+  for (size_t i = c->doomed.count; i--;) {
+    if (!ox_op_is_unused(c->doomed.items[i]))
+      return ox_op_error(c->doomed.items[i], "is still used, but its rule gave no new value");
+    ox_op_erase(c->doomed.items[i]);
+  }
+  return true;
+}
+
+static bool convert(void *data) {
+  OxConversion *c = data;
+  c->arena = ox_arena_create(c->ctx);
+  c->b = ox_builder_create(c->ctx);
+  c->types = ox_map_create(c->arena);
+  c->fixed_blocks = ox_map_create(c->arena);
+  c->stand_ins = ox_map_create(c->arena);
+  c->bridges = ox_map_create(c->arena);
+  ox_builder_listen(c->b, listen, c);
+  enter(c, c->root, false);
+  while (c->stack.count) {
+    Pending pending = c->stack.items[--c->stack.count];
+    if (pending.op && !visit(c, pending))
+      return false;
+  }
+  return finish(c);
+}
+
+bool ox_convert(const OxConverter *converter, OxOp *root, void *state) {
+  if (!converter || !root)
+    return false;
+  OxConversion c = {converter, root->kind->ctx, .root = root, .current = root, .state = state};
+  bool ok = ox_protect_step(c.ctx, convert, &c);
+  ox_builder_destroy(c.b);
+  ox_builder_destroy(c.casts_b);
+  ox_arena_destroy(c.arena);
+  return ok;
+}
