@@ -1,0 +1,62 @@
+// Compiling a module to LLVM IR, PTX or a cubin, in memory.
+#ifndef OX_TARGET_COMPILE_H
+#define OX_TARGET_COMPILE_H
+
+#include "../ir/operation.h"
+
+OX_BEGIN_DECLS
+
+/// What ox_compile() makes.
+typedef enum OxFormat {
+  OX_TO_PTX,
+  OX_TO_CUBIN,             ///< needs ptxas
+  OX_TO_LLVM_IR,           ///< text, for the GPU or the host; needs no other software
+  OX_TO_OPTIMIZED_LLVM_IR, ///< the text that LLVM makes PTX from
+  OX_TO_NVVM_IR,           ///< the text that libNVVM reads; needs no other software
+  OX_TO_LTOIR,             ///< for nvJitLink; needs libNVVM
+  OX_TO_SASS,              ///< the cubin's machine code as text; needs nvdisasm
+} OxFormat;
+
+/// What turns LLVM IR into PTX.
+typedef enum OxBackend {
+  OX_BACKEND_AUTO, ///< LLVM if it is installed, else libNVVM
+  OX_BACKEND_LLVM,
+  OX_BACKEND_NVVM,
+} OxBackend;
+
+typedef enum OxOptLevel { OX_O_DEFAULT, OX_O0, OX_O1, OX_O2, OX_O3 } OxOptLevel;
+
+typedef enum OxCompileFlag {
+  OX_COMPILE_NO_FMAD = 1 << 0,     ///< never fuse a multiplication and an addition
+  OX_COMPILE_FTZ = 1 << 1,         ///< flush subnormal f32 values to zero
+  OX_COMPILE_APPROX_DIV = 1 << 2,  ///< f32 division may be off by 2 ulp
+  OX_COMPILE_APPROX_SQRT = 1 << 3, ///< f32 square roots may be approximate
+  OX_COMPILE_LINE_INFO = 1 << 4,   ///< carry locations to the output
+  OX_COMPILE_DEBUG = 1 << 5,       ///< describe variables too; the default level becomes OX_O0
+  OX_COMPILE_IN_PLACE = 1 << 6,    ///< save a copy: afterwards the module may only be erased
+} OxCompileFlag;
+
+/// Start it as `{.size = sizeof(OxCompileOptions)}`: zero is the default of every other field.
+typedef struct OxCompileOptions {
+  size_t size;
+  OxFormat format;
+  OxBackend backend;
+  OxOptLevel opt_level;  ///< OX_O3 by default
+  unsigned ptx_version;  ///< 83 for PTX 8.3; by default the lowest that serves
+  uint64_t flags;        ///< OxCompileFlag bits
+  const char *arch;      ///< such as "sm_90a", or "native" for the first GPU's; "sm_80" by default
+  const char *cuda_path; ///< the CUDA toolkit's folder, if it is not to be searched for
+  const char *llvm_path; ///< libLLVM, or LLVM's folder, if it is not to be searched for
+} OxCompileOptions;
+
+/// Compiles a verified module and appends the result to `out`, which a failure leaves as it was.
+/// A module that holds `mir` ops goes through the default pipeline first. The module is not
+/// changed. `options` may be NULL.
+OX_API bool ox_compile(OxOp *module, const OxCompileOptions *options, OxBuffer *out);
+
+/// Appends the name that a kernel or a global has in PTX and in a cubin. It is `name` itself
+/// unless PTX forbids that.
+OX_API bool ox_ptx_name(OxBuffer *out, const char *name);
+
+OX_END_DECLS
+#endif

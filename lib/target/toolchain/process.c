@@ -1,0 +1,102 @@
+// Running external programs with posix_spawn, on files in memory.
+#include "target/toolchain/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { FILE_COUNT = 4 }; // the child's descriptors 0 to 3
+
+typedef struct Run {
+  OxContext *ctx;
+  OxProcess *process;
+  int files[FILE_COUNT];
+} Run;
+
+// The descriptor lies above the child's, so that placing one never overwrites another.
+static int memory_file(void) {
+  int low = memfd_create("ox", MFD_CLOEXEC);
+  if (low < 0)
+    return -1;
+  int high = fcntl(low, F_DUPFD_CLOEXEC, FILE_COUNT);
+  close(low);
+  return high;
+}
+
+static bool make_files(Run *run) {
+  for (int i = 0; i < FILE_COUNT; i++)
+    if ((run->files[i] = memory_file()) < 0)
+      return false;
+  const OxProcess *p = run->process;
+  for (size_t done = 0; done < p->input_size;) {
+    ssize_t written =
+        pwrite(run->files[0], (const char *)p->input + done, p->input_size - done, (off_t)done);
+    if (written < 0)
+      return false;
+    done += (size_t)written;
+  }
+  return true;
+}
+
+static int spawn(const Run *run, pid_t *child) {
+  posix_spawn_file_actions_t actions;
+  posix_spawnattr_t attributes;
+  sigset_t all, none;
+  sigfillset(&all);
+  sigemptyset(&none);
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigdefault(&attributes, &all);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+  int error = posix_spawn_file_actions_init(&actions);
+  for (int i = 0; i < FILE_COUNT && !error; i++) {
+    int source = i == STDOUT_FILENO && !run->process->output ? STDERR_FILENO : i;
+    error = posix_spawn_file_actions_adddup2(&actions, run->files[source], i);
+  }
+  char *const *argv = (char *const *)run->process->argv;
+  if (!error)
+    error = posix_spawnp(child, argv[0], &actions, &attributes, argv, environ);
+  posix_spawn_file_actions_destroy(&actions);
+  posix_spawnattr_destroy(&attributes);
+  return error;
+}
+
+static void collect(int file, OxBuffer *out) {
+  enum { CHUNK = 1 << 16 };
+  ssize_t got;
+  for (off_t at = 0; out && (got = pread(file, ox_room(out, CHUNK), CHUNK, at)) > 0; at += got)
+    out->size += (size_t)got;
+}
+
+static bool run_to_end(void *data) {
+  Run *run = data;
+  OxProcess *p = run->process;
+  pid_t child = 0;
+  int status = 0, error = make_files(run) ? spawn(run, &child) : errno;
+  while (!error && waitpid(child, &status, 0) < 0)
+    error = errno == EINTR ? 0 : errno;
+  if (error)
+    return ox_error(run->ctx, OX_UNKNOWN_LOC, "cannot run '%s': %s", p->argv[0], strerror(error));
+  collect(run->files[1], p->output);
+  collect(run->files[2], p->log);
+  collect(run->files[3], p->result);
+  if (WIFSIGNALED(status))
+    return ox_error(run->ctx, OX_UNKNOWN_LOC, "'%s' crashed: signal %d (%s)%s%s", p->argv[0],
+                    WTERMSIG(status), strsignal(WTERMSIG(status)), p->log->size ? "\n" : "",
+                    ox_buffer_string(p->log));
+  p->status = WEXITSTATUS(status);
+  return true;
+}
+
+bool ox_run_process(OxContext *ctx, OxProcess *process) {
+  Run run = {ctx, process, {-1, -1, -1, -1}};
+  bool ok = ox_protect(ctx, run_to_end, &run);
+  for (int i = 0; i < FILE_COUNT; i++)
+    if (run.files[i] >= 0)
+      close(run.files[i]);
+  return ok;
+}
