@@ -1,0 +1,103 @@
+// What the files of the `llvm` dialect share.
+#ifndef OX_DIALECTS_LLVM_INTERNAL_H
+#define OX_DIALECTS_LLVM_INTERNAL_H
+
+#include "dialects/llvm/ops.h"
+#include "ir/interfaces.h"
+
+/// The `data` of a row.
+#define INFO(...) (&(const OxLlvmOpInfo){__VA_ARGS__})
+#define FASTMATH "fastmathFlags: llvm.fastmath = <none>"
+#define ALIASING                                                                                   \
+  "access_groups: access_groups?, alias_scopes: alias_scopes?, noalias_scopes: alias_scopes?, "    \
+  "tbaa: tbaa_tags?"
+#define ARG_ATTRS "arg_attrs: dicts?, res_attrs: dicts?"
+#define BUNDLES "op_bundle_sizes: i32_array = [], op_bundle_tags: strings?"
+
+static inline bool is_int(const OxType *type) {
+  return ox_type_class(type) == OX_TYPE_INTEGER && ox_type_sign(type) == OX_SIGNLESS &&
+         ox_type_width(type);
+}
+
+static inline bool is_float(const OxType *type) {
+  return ox_type_class(type) == OX_TYPE_FLOAT && ox_type_float_format(type) <= OX_F128;
+}
+
+static inline bool is_ptr(const OxType *type) {
+  return ox_type_code(type, &ox_llvm_dialect) == OX_LLVM_PTR_TYPE;
+}
+
+static inline bool is_scalar(const OxType *type) {
+  return is_int(type) || is_ptr(type) || is_float(type);
+}
+
+static inline bool is_vector(const OxType *type) {
+  return ox_type_class(type) == OX_TYPE_VECTOR && ox_type_rank(type) == 1 &&
+         ox_type_length(type) <= INT32_MAX && is_scalar(ox_type_element(type));
+}
+
+static inline bool is_aggregate(const OxType *type) {
+  int code = ox_type_code(type, &ox_llvm_dialect);
+  return code == OX_LLVM_ARRAY_TYPE || code == OX_LLVM_STRUCT_TYPE;
+}
+
+/// The length of a vector; 0 for any other type.
+static inline int64_t lanes(const OxType *type) {
+  return ox_type_class(type) == OX_TYPE_VECTOR ? ox_type_length(type) : 0;
+}
+
+static inline OxType *type_at(const OxOp *op, size_t slot) {
+  return ox_attr_as_type(ox_op_attr_at(op, slot));
+}
+
+static inline int64_t int_at(const OxOp *op, size_t slot) {
+  return ox_attr_int(ox_op_attr_at(op, slot));
+}
+
+/// `element`, or a vector of it that is as long as `like`.
+static inline OxType *shaped_like(OxType *element, const OxType *like) {
+  return lanes(like) ? ox_vector_type(ox_type_context(like), element, lanes(like)) : element;
+}
+
+// Each file adds its own rows.
+bool ox_llvm_add_types(OxDialect *d);
+bool ox_llvm_add_attrs(OxDialect *d);
+bool ox_llvm_add_metadata(OxDialect *d);
+bool ox_llvm_add_debug_info(OxDialect *d);
+bool ox_llvm_add_arithmetic(OxDialect *d);
+bool ox_llvm_add_constants(OxDialect *d);
+bool ox_llvm_add_aggregates(OxDialect *d);
+bool ox_llvm_add_memory(OxDialect *d);
+bool ox_llvm_add_control(OxDialect *d);
+bool ox_llvm_add_calls(OxDialect *d);
+bool ox_llvm_add_symbols(OxDialect *d);
+bool ox_llvm_add_intrinsics(OxDialect *d);
+
+extern const OxDialectDef ox_dlti_dialect;
+/// What a #dlti.dl_spec says, as LLVM spells it. Sets `*fault` and returns NULL if it cannot.
+const char *ox_dlti_layout_string(OxArena *arena, const OxAttr *spec, const char **fault);
+
+/// Why `value` is no constant of `type`, or NULL if it is one.
+const char *ox_llvm_constant_fault(const OxAttr *value, const OxType *type);
+/// The dialect's `constant` hook.
+OxValue *ox_llvm_build_constant(OxBuilder *b, OxAttr *value, OxType *type);
+/// Checks that the attribute at `slot`, if set, is a power of two that LLVM takes.
+bool ox_llvm_verify_alignment(OxOp *op, size_t slot);
+/// Checks the attributes of one parameter, or of the result, which has this type.
+bool ox_llvm_verify_param(OxOp *op, const OxAttr *attrs, OxType *type, bool is_result);
+/// Checks `arg_attrs`, at `slot`, against `count` operands from `first` on, and `res_attrs`.
+bool ox_llvm_verify_arg_attrs(OxOp *op, size_t slot, size_t first, size_t count);
+/// Checks the sizes and tags of operand bundles, at `slot`, against operand group 1.
+bool ox_llvm_verify_bundles(OxOp *op, size_t slot);
+/// The symbol that `op` refers to by `name`; reports one that is missing.
+OxOp *ox_llvm_find_symbol(OxOp *op, const OxSymbolTable *symbols, const OxAttr *name);
+/// The bits of a scalar or a vector under the layout that holds at `op`.
+uint64_t ox_llvm_bits_at(const OxOp *op, const OxType *type);
+
+// The interfaces that mem2reg is written on.
+extern const OxSlotMethods ox_llvm_alloca_slot;
+extern const OxSlotUserMethods ox_llvm_load_user, ox_llvm_store_user, ox_llvm_alias_user,
+    ox_llvm_marker_user, ox_llvm_debug_user, ox_llvm_memset_user, ox_llvm_memcpy_user;
+#define SLOT_USER(methods) OX_IMPLS({OX_SLOT_USER_INTERFACE, &(methods)})
+
+#endif
