@@ -1,4 +1,14 @@
-# The unit tests: one program for each file in unit/. lit runs them with the other tests.
+# What the tests need beside the tools, built by the target `unit-tests`: a dialect that uses every
+# feature of the tables, and one Check program for each file in unit/. lit runs them all.
+add_custom_target(unit-tests)
+
+add_library(test-dialect-objects OBJECT EXCLUDE_FROM_ALL plugin/dialect.c)
+set_target_properties(test-dialect-objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(test-dialect-objects PUBLIC ../include .)
+add_library(test-dialect MODULE EXCLUDE_FROM_ALL $<TARGET_OBJECTS:test-dialect-objects>)
+set_target_properties(test-dialect PROPERTIES PREFIX "")
+add_dependencies(unit-tests test-dialect)
+
 find_package(PkgConfig QUIET)
 if(PkgConfig_FOUND)
   pkg_check_modules(CHECK QUIET IMPORTED_TARGET check)
@@ -8,11 +18,10 @@ if(NOT CHECK_FOUND)
   return()
 endif()
 
-add_custom_target(unit-tests)
 file(GLOB units CONFIGURE_DEPENDS unit/*.c)
 foreach(unit IN LISTS units)
   cmake_path(GET unit STEM name)
   add_executable(unit-${name} EXCLUDE_FROM_ALL ${unit})
-  target_link_libraries(unit-${name} PRIVATE ox_objects PkgConfig::CHECK)
+  target_link_libraries(unit-${name} PRIVATE ox_objects test-dialect-objects PkgConfig::CHECK)
   add_dependencies(unit-tests unit-${name})
 endforeach()

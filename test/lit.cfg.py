@@ -1,13 +1,18 @@
 # ruff: noqa: F821
+# mypy: disable-error-code="name-defined"
 """The lit suite. `-Dbuild=DIR` names the build to test; by default it is `build/`."""
 
 import os
+import shutil
 from pathlib import Path
 
 import lit.formats
 
 root = Path(__file__).resolve().parent.parent
 build = Path(lit_config.params.get("build", root / "build")).resolve()
+path = os.pathsep.join(
+    [str(build / "bin"), os.environ["PATH"], "/usr/lib/llvm-22/bin", "/usr/local/cuda/bin"]
+)
 
 config.name = "ox"
 config.test_format = lit.formats.ShTest(execute_external=True)
@@ -15,10 +20,21 @@ config.suffixes = [".oxir", ".ll", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(root / "test")
 config.test_exec_root = str(build / "test-output")
-config.environment = dict(os.environ)
-config.environment["PATH"] = os.pathsep.join(
-    [str(build / "bin"), os.environ["PATH"], "/usr/lib/llvm-22/bin", "/usr/local/cuda/bin"]
-)
-config.substitutions += [("%root", str(root)), ("%build", str(build))]
-if Path("/dev/nvidiactl").exists():
-    config.available_features.add("gpu")
+# A sanitizer's report must not pass for the exit status 1 that a test expects.
+config.environment = os.environ | {
+    "PATH": path,
+    "ASAN_OPTIONS": "abort_on_error=1:protect_shadow_gap=0",
+    "UBSAN_OPTIONS": "abort_on_error=1:print_stacktrace=1",
+}
+config.substitutions += [
+    ("%test-opt", "ox-opt --load-plugin=%build/lib/test-dialect.so"),
+    ("%root", str(root)),
+    ("%build", str(build)),
+]
+
+features = {
+    "gpu": Path("/dev/nvidiactl").exists(),
+    "cuda": shutil.which("ptxas", path=path) is not None,
+    "sanitizers": "\nOX_SANITIZE:STRING=\n" not in (build / "CMakeCache.txt").read_text(),
+}
+config.available_features |= {name for name, present in features.items() if present}

@@ -1,0 +1,31 @@
+#!/bin/bash
+# Lints the files named, or all that git knows. clang-tidy takes its flags from build/.
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit
+PATH="$PWD/.venv/bin:$PATH"
+
+files=("$@")
+[ $# -gt 0 ] || mapfile -t files < <(git ls-files --cached --others --exclude-standard)
+status=0
+
+# each PATTERN COMMAND...: runs the command on the files whose names match, a job on each core.
+each() {
+  local pattern=$1
+  shift
+  printf '%s\n' "${files[@]}" | { grep -E "$pattern" || true; } |
+    xargs -r -d '\n' -n "${batch:-1000}" -P "$(nproc)" "$@" 2>&1 |
+    { grep -vE '^[0-9]+ warnings? generated' || true; } || status=1
+}
+
+each '\.(c|h|cu|cpp)$' clang-format --dry-run --Werror
+# Inputs/ holds programs for the tests to compile, some of them odd on purpose.
+batch=8 each '^(lib|tools|bench|examples|test/(unit|plugin))/.*\.c$' \
+  clang-tidy --quiet -p build --extra-arg=-Ibuild/include --extra-arg=-I/usr/lib/llvm-22/include
+each '\.py$' ruff check --quiet
+each '\.py$' ruff format --quiet --diff
+each '(\.sh|^\.ci/run)$' shellcheck --external-sources
+# Scripts import their neighbours, so mypy takes a folder at a time.
+while read -r folder; do
+  each "^$folder/[^/]*\.py$" mypy --no-error-summary
+done < <(printf '%s\n' "${files[@]}" | sed -n 's|/[^/]*\.py$||p' | sort -u)
+exit $status

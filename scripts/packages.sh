@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# The Debian 12 packages that each job needs, and how the other scripts install them.
+
+install_to_build() { install_packages gcc libc6-dev make cmake libllvm22; }
+
+install_to_test() {
+  install_packages gcc g++ libc6-dev make cmake ninja-build pkg-config git file check \
+    llvm-22 llvm-22-dev llvm-22-tools clang-22 mlir-22-tools libmlir-22-dev \
+    libstb-dev libxxhash-dev rustc python3 python3-venv time
+  if ! cmp -s scripts/requirements.txt .venv/requirements.txt; then
+    echo "Installing into .venv/: $(grep -v '^#' scripts/requirements.txt | xargs)"
+    python3 -m venv .venv
+    .venv/bin/pip install --quiet --disable-pip-version-check -r scripts/requirements.txt
+    cp scripts/requirements.txt .venv/
+  fi
+  PATH="$PWD/.venv/bin:$PATH"
+}
+
+install_to_lint() { install_packages clang-format clang-tidy shellcheck; }
+
+install_packages() {
+  local package missing=() sudo=()
+  for package in "$@"; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
+      missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  echo "Installing with apt: ${missing[*]}"
+  [ "$(id -u)" = 0 ] || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
