@@ -6,6 +6,7 @@
 #include "dialects/mir.h"
 #include "dialects/nvvm.h"
 #include "ir/ir.h"
+#include "passes/passes.h"
 
 OX_BEGIN_DECLS
 

@@ -2,5 +2,6 @@
 #include "ox.h"
 
 bool ox_register_all(OxContext *ctx) {
-  return ctx && ox_register_llvm(ctx) && ox_register_nvvm(ctx) && ox_register_mir(ctx);
+  return ctx && ox_register_passes(ctx) && ox_register_llvm(ctx) && ox_register_nvvm(ctx) &&
+         ox_register_mir(ctx);
 }

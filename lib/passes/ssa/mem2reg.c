@@ -1,0 +1,419 @@
+// --mem2reg: promotes all slots of a region in one walk of its dominator tree.
+//
+// Merges are planned on the iterated frontier of each slot's writes, but one becomes a block
+// argument only when something needs its value. That prunes them without a liveness analysis,
+// which would cost a walk of the graph for each slot.
+#include "passes/generic.h"
+#include "passes/ssa/frontier.h"
+
+// Each round frees the slots whose addresses were kept in those of the round before.
+enum { MAX_ROUNDS = 64 };
+
+typedef struct Slot Slot;
+
+// A value of a slot: one that was written, a merge, or with neither the undefined one.
+typedef struct Content {
+  OxValue *value;
+  struct Merge *merge;
+} Content;
+
+typedef struct Merge {
+  struct Merge *next; // in its block
+  Slot *slot;
+  OxBlock *block;
+  OxValue *arg;
+  Content *incoming; // by the number of the edge into the block
+} Merge;
+
+struct Slot {
+  OxOp *op;
+  OxType *type;
+  OxValue *undefined;
+  Content content;
+  size_t first_user, end_user;
+  OX_VEC(OxOp *) observers;
+};
+
+typedef struct User {
+  OxOp *op;
+  const OxSlotUserMethods *methods;
+  OxSlotUse use;
+  uint32_t operand;
+} User;
+
+typedef struct Address {
+  OxValue *value; // whose id is its position among the addresses
+  Slot *slot;
+} Address;
+
+typedef struct BlockPlan {
+  Merge *merges;
+  uint32_t edge_count, edges_seen;
+  uint32_t *edge_numbers; // for each successor: which edge into that block this is
+  OX_VEC(Merge *) args;
+} BlockPlan;
+
+typedef struct Undo {
+  Slot *slot;
+  Content content;
+  size_t until; // the first block that the change does not reach
+} Undo;
+
+typedef struct Promoter {
+  OxPass *pass;
+  OxArena *arena;
+  OxBuilder *b, *aside;
+  OxInterface slot_interface, user_interface;
+  OxRegion *region;
+  const OxDomTree *tree;
+  OxFrontiers *frontiers;
+  BlockPlan *plans; // by block id
+  OX_VEC(OxOp *) candidates;
+  OX_VEC(Slot *) slots;
+  OX_VEC(User) users;
+  OX_VEC(Address) addresses;
+  OX_VEC(Undo) undo;
+  OX_VEC(Merge *) needed;
+  OX_VEC(OxValue *) values;
+  OxPositions blocks;
+  size_t until;
+} Promoter;
+
+// ---- Which slots can go ----
+
+static bool list_users(Promoter *p, OxValue *address, OxType *type) {
+  OX_EACH_USE(use, address) {
+    OxOp *op = ox_use_op(use);
+    User user = {op, ox_op_interface(op, p->user_interface),
+                 .operand = (uint32_t)ox_use_index(use)};
+    if (!user.methods || ox_block_region(ox_op_block(op)) != p->region ||
+        (user.use = user.methods->classify(op, user.operand, type)) == OX_SLOT_ESCAPES)
+      return false;
+    OX_PUSH(p->arena, p->users, user);
+  }
+  return true;
+}
+
+// The slot that `op` makes, with its users at the end of the list, or NULL if it must stay.
+static Slot *examine(Promoter *p, OxOp *op) {
+  const OxSlotMethods *methods = ox_op_interface(op, p->slot_interface);
+  OxType *type = methods->type(op);
+  size_t first = p->users.count;
+  bool ok = type && list_users(p, ox_op_result(op, 0), type);
+  for (size_t i = first; ok && i < p->users.count; i++)
+    if (p->users.items[i].use == OX_SLOT_ALIASES)
+      ok = list_users(p, ox_op_result(p->users.items[i].op, 0), type);
+  if (!ok) {
+    p->users.count = first;
+    return NULL;
+  }
+  Slot *slot = OX_NEW(p->arena, Slot, 1);
+  *slot = (Slot){op, type, .first_user = first, .end_user = p->users.count};
+  return slot;
+}
+
+static bool expand_users(Promoter *p, const Slot *slot) {
+  OxMap *done = NULL; // a copy may name the slot twice
+  for (size_t i = slot->first_user; i < slot->end_user; i++) {
+    const User *user = &p->users.items[i];
+    if (user->use != OX_SLOT_EXPANDS || ox_map_get(done, user->op))
+      continue;
+    ox_map_set(done ? done : (done = ox_map_create(p->arena)), user->op, user->op);
+    ox_builder_before(p->b, user->op);
+    user->methods->expand(p->b, user->op, slot->type);
+    ox_erase_op(p->b, user->op);
+  }
+  return done != NULL;
+}
+
+// ---- Where values merge ----
+
+static bool writes_whole(Promoter *p, const Slot *slot, const User *user) {
+  bool likely = false;
+  for (size_t i = 0; user->use == OX_SLOT_WRITES && i < ox_op_operand_count(user->op); i++)
+    likely |= i != user->operand && ox_op_operand_type(user->op, i) == slot->type;
+  ox_builder_before(p->b, user->op);
+  return likely && user->methods->write(p->b, user->op, slot->type, NULL);
+}
+
+// Leaves in `p->blocks` those that may need a merge. None lies outside the part of the tree below
+// a write that comes before all other accesses.
+static void find_merge_blocks(Promoter *p, const Slot *slot) {
+  const User *earliest = NULL;
+  uint32_t low = UINT32_MAX, high = 0;
+  p->blocks.count = 0;
+  for (size_t i = slot->first_user; i < slot->end_user; i++) {
+    const User *user = &p->users.items[i];
+    uint32_t at = ox_dom_index(p->tree, ox_op_block(user->op));
+    if (at == UINT32_MAX || (user->use != OX_SLOT_READS && user->use != OX_SLOT_WRITES))
+      continue;
+    if (at < low || (at == low && ox_op_is_before(user->op, earliest->op)))
+      earliest = user;
+    low = OX_MIN(low, at);
+    high = OX_MAX(high, at);
+    if (user->use == OX_SLOT_WRITES)
+      OX_PUSH(p->arena, p->blocks, at);
+  }
+  if (!p->blocks.count)
+    return;
+  uint32_t top = ox_dom_index(p->tree, ox_op_block(slot->op));
+  if (low != top && high - low < ox_dom_subtree_size(p->tree, ox_op_block(earliest->op)) &&
+      writes_whole(p, slot, earliest))
+    top = low;
+  size_t kept = 0;
+  for (size_t i = 0; i < p->blocks.count; i++)
+    if (p->blocks.items[i] != top)
+      p->blocks.items[kept++] = p->blocks.items[i];
+  if (!(p->blocks.count = kept))
+    return;
+  if (!p->frontiers)
+    p->frontiers = ox_frontiers_create(p->arena, p->tree);
+  ox_iterate_frontier(p->frontiers, top, &p->blocks);
+}
+
+// Counts the edges into a block; 0 if one comes from an op that cannot be given arguments.
+static uint32_t count_edges(BlockPlan *plan, const OxBlock *block) {
+  if (plan->edge_count)
+    return plan->edge_count;
+  uint32_t count = 0;
+  OX_EACH_EDGE(edge, block) {
+    if (!ox_kind_dialect(ox_op_kind(ox_edge_op(edge))))
+      return 0;
+    count++;
+  }
+  return plan->edge_count = count;
+}
+
+static void add_address(Promoter *p, Slot *slot, OxValue *value) {
+  ox_value_set_id(value, (uint32_t)p->addresses.count);
+  OX_PUSH(p->arena, p->addresses, (Address){value, slot});
+}
+
+static bool plan_slot(Promoter *p, Slot *slot) {
+  find_merge_blocks(p, slot);
+  for (size_t i = 0; i < p->blocks.count; i++) {
+    const OxBlock *block = ox_dom_block_at(p->tree, p->blocks.items[i]);
+    if (!count_edges(&p->plans[ox_block_id(block)], block))
+      return false;
+  }
+  for (size_t i = 0; i < p->blocks.count; i++) {
+    OxBlock *block = ox_dom_block_at(p->tree, p->blocks.items[i]);
+    BlockPlan *plan = &p->plans[ox_block_id(block)];
+    Merge *merge = OX_NEW(p->arena, Merge, 1);
+    *merge = (Merge){plan->merges, slot, block, NULL, OX_NEW(p->arena, Content, plan->edge_count)};
+    plan->merges = merge;
+  }
+  add_address(p, slot, ox_op_result(slot->op, 0));
+  for (size_t i = slot->first_user; i < slot->end_user; i++) {
+    const User *user = &p->users.items[i];
+    if (user->use == OX_SLOT_ALIASES)
+      add_address(p, slot, ox_op_result(user->op, 0));
+    if (user->use == OX_SLOT_OBSERVES)
+      OX_PUSH(p->arena, slot->observers, user->op);
+  }
+  return true;
+}
+
+// ---- The walk ----
+
+static void observe(Promoter *p, OxBuilder *b, const Slot *slot, OxValue *value) {
+  for (size_t i = 0; i < slot->observers.count; i++) {
+    OxOp *op = slot->observers.items[i];
+    ox_builder_set_loc(b, ox_op_loc(op));
+    ((const OxSlotUserMethods *)ox_op_interface(op, p->user_interface))->observe(b, op, value);
+  }
+}
+
+static OxValue *value_of(Promoter *p, Slot *slot, Content content) {
+  Merge *merge = content.merge;
+  if (merge && !merge->arg) {
+    merge->arg = ox_block_add_arg(merge->block, slot->type, ox_op_loc(slot->op));
+    OX_PUSH(p->arena, p->plans[ox_block_id(merge->block)].args, merge);
+    OX_PUSH(p->arena, p->needed, merge);
+  } else if (!merge && !content.value && !slot->undefined) {
+    const OxSlotMethods *methods = ox_op_interface(slot->op, p->slot_interface);
+    ox_builder_before(p->aside, slot->op);
+    slot->undefined = methods->undefined(p->aside, slot->op, slot->type);
+  }
+  return merge ? merge->arg : content.value ? content.value : slot->undefined;
+}
+
+static void set_content(Promoter *p, Slot *slot, Content content) {
+  OX_PUSH(p->arena, p->undo, (Undo){slot, slot->content, p->until});
+  slot->content = content;
+}
+
+static Slot *slot_at(const Promoter *p, const OxValue *value) {
+  uint32_t id = ox_value_id(value);
+  return id < p->addresses.count && p->addresses.items[id].value == value
+             ? p->addresses.items[id].slot
+             : NULL;
+}
+
+static void rewrite(Promoter *p, OxOp *op, const OxSlotUserMethods *methods, bool reachable) {
+  Slot *slot = NULL;
+  size_t operand = ox_op_operand_count(op);
+  while (operand && !slot)
+    slot = slot_at(p, ox_op_operand(op, --operand));
+  OxSlotUse use = slot ? methods->classify(op, operand, slot->type) : OX_SLOT_ESCAPES;
+  if (use != OX_SLOT_READS && use != OX_SLOT_WRITES)
+    return;
+  ox_builder_before(p->b, op);
+  if (use == OX_SLOT_READS) {
+    OxValue *content = value_of(p, slot, slot->content);
+    OxValue *value = methods->read ? methods->read(p->b, op, content) : NULL;
+    ox_value_replace_uses(ox_op_result(op, 0), value ? value : content);
+  } else if (reachable) {
+    OxValue *value = methods->write(p->b, op, slot->type, NULL);
+    if (!value)
+      value = methods->write(p->b, op, slot->type, value_of(p, slot, slot->content));
+    set_content(p, slot, (Content){.value = value});
+    observe(p, p->b, slot, value);
+  }
+  ox_op_erase(op);
+}
+
+static void visit_block(Promoter *p, OxBlock *block, bool reachable) {
+  BlockPlan *plan = &p->plans[ox_block_id(block)];
+  for (Merge *merge = plan->merges; merge; merge = merge->next)
+    set_content(p, merge->slot, (Content){.merge = merge});
+  for (OxOp *op = ox_block_first(block), *next; op; op = next) {
+    next = ox_op_next(op);
+    const OxSlotUserMethods *methods = ox_op_interface(op, p->user_interface);
+    if (methods)
+      rewrite(p, op, methods, reachable);
+  }
+  const OxOp *last = ox_block_last(block);
+  for (size_t i = 0; i < ox_op_successor_count(last); i++) {
+    BlockPlan *next = &p->plans[ox_block_id(ox_op_successor(last, i))];
+    if (!next->merges)
+      continue;
+    if (!plan->edge_numbers)
+      plan->edge_numbers = OX_NEW(p->arena, uint32_t, ox_op_successor_count(last));
+    plan->edge_numbers[i] = next->edges_seen++;
+    for (Merge *merge = next->merges; merge; merge = merge->next)
+      merge->incoming[plan->edge_numbers[i]] = merge->slot->content;
+  }
+}
+
+static void leave_blocks(Promoter *p, size_t position) {
+  while (p->undo.count && p->undo.items[p->undo.count - 1].until <= position) {
+    const Undo *undo = &p->undo.items[--p->undo.count];
+    undo->slot->content = undo->content;
+  }
+}
+
+static void pass_arguments(Promoter *p, OxOp *last, const uint32_t *edge_numbers) {
+  size_t edges = ox_op_successor_count(last), first;
+  size_t *counts = OX_NEW(p->arena, size_t, edges);
+  p->values.count = 0;
+  ox_op_successor_args(last, 0, &first);
+  for (size_t i = 0; i < first; i++)
+    OX_PUSH(p->arena, p->values, ox_op_operand(last, i));
+  for (size_t e = 0; e < edges; e++) {
+    const BlockPlan *plan = &p->plans[ox_block_id(ox_op_successor(last, e))];
+    size_t count = ox_op_successor_args(last, e, &first);
+    for (size_t i = 0; i < count; i++)
+      OX_PUSH(p->arena, p->values, ox_op_operand(last, first + i));
+    for (size_t i = 0; i < plan->args.count; i++) {
+      const Merge *merge = plan->args.items[i];
+      OxValue *value = value_of(p, merge->slot, merge->incoming[edge_numbers[e]]);
+      OX_PUSH(p->arena, p->values, value);
+    }
+    counts[e] = count + plan->args.count;
+  }
+  if (p->values.count != ox_op_operand_count(last))
+    ox_op_set_operands(last, p->values.items, p->values.count, counts);
+}
+
+static void promote(Promoter *p) {
+  size_t reachable = ox_dom_count(p->tree);
+  for (size_t i = 0; i < reachable; i++) {
+    OxBlock *block = ox_dom_block_at(p->tree, i);
+    p->until = i + ox_dom_subtree_size(p->tree, block);
+    visit_block(p, block, true);
+    leave_blocks(p, i + 1);
+  }
+  OX_EACH_BLOCK(block, p->region)
+    if (ox_dom_index(p->tree, block) == UINT32_MAX)
+      visit_block(p, block, false);
+  while (p->needed.count) {
+    const Merge *merge = p->needed.items[--p->needed.count];
+    for (size_t i = 0; i < p->plans[ox_block_id(merge->block)].edge_count; i++)
+      value_of(p, merge->slot, merge->incoming[i]);
+    ox_builder_set_point(p->b, merge->block, ox_block_first(merge->block));
+    observe(p, p->b, merge->slot, merge->arg);
+  }
+  OX_EACH_BLOCK(block, p->region)
+    if (p->plans[ox_block_id(block)].edge_numbers)
+      pass_arguments(p, ox_block_last(block), p->plans[ox_block_id(block)].edge_numbers);
+  // What still uses an address is a marker, an observer or a later address.
+  while (p->addresses.count) {
+    OxValue *address = p->addresses.items[--p->addresses.count].value;
+    while (ox_value_first_use(address))
+      ox_op_erase(ox_use_op(ox_value_first_use(address)));
+    ox_op_erase(ox_value_op(address));
+  }
+}
+
+// Finds the slots that can go now, and says whether that changed the IR, which outdates the list.
+static bool find_slots(Promoter *p) {
+  bool expanded = false;
+  p->slots.count = p->users.count = 0;
+  for (size_t i = 0; i < p->candidates.count; i++) {
+    Slot *slot = examine(p, p->candidates.items[i]);
+    if (slot) {
+      expanded |= expand_users(p, slot);
+      OX_PUSH(p->arena, p->slots, slot);
+    }
+  }
+  return expanded;
+}
+
+static bool promote_slots(Promoter *p) {
+  p->tree = ox_pass_dom_tree(p->pass, p->region);
+  p->plans = OX_NEW(p->arena, BlockPlan, ox_block_id(ox_region_last(p->region)) + 1);
+  size_t kept = 0, next = 0;
+  for (size_t i = 0; i < p->candidates.count; i++) {
+    OxOp *op = p->candidates.items[i];
+    Slot *slot =
+        next < p->slots.count && p->slots.items[next]->op == op ? p->slots.items[next++] : 0;
+    if (!slot || !plan_slot(p, slot))
+      p->candidates.items[kept++] = op;
+  }
+  if (kept == p->candidates.count)
+    return false;
+  p->candidates.count = kept;
+  promote(p);
+  return true;
+}
+
+static bool promote_region(void *data, OxRegion *region) {
+  Promoter *p = data;
+  p->region = region;
+  p->frontiers = NULL;
+  p->candidates.count = 0;
+  OX_EACH_BLOCK(block, region)
+    OX_EACH_OP(op, block)
+      if (ox_op_interface(op, p->slot_interface))
+        OX_PUSH(p->arena, p->candidates, op);
+  size_t round = 0;
+  while (round < MAX_ROUNDS && (find_slots(p) || (p->slots.count && promote_slots(p))))
+    round++;
+  return round > 0;
+}
+
+bool ox_mem2reg(OxPass *pass, OxOp *root) {
+  OxContext *ctx = ox_op_context(root);
+  Promoter p = {pass,
+                ox_pass_arena(pass),
+                ox_pass_builder(pass),
+                ox_builder_create(ctx),
+                ox_interface(ctx, OX_SLOT_INTERFACE),
+                ox_interface(ctx, OX_SLOT_USER_INTERFACE)};
+  if (!ox_each_region(root, promote_region, &p))
+    ox_pass_unchanged(pass);
+  ox_pass_preserve_cfg(pass);
+  ox_builder_destroy(p.aside);
+  return true;
+}
