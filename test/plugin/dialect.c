@@ -46,7 +46,7 @@ static const OxAttrDef types[] = {
     {.name = "test.ref", .params = "space: i32 = 0", .syntax = "(`<` $space^ `>`)?"},
     {.name = "test.record",
      .params = "id: string?, fields: type*",
-     .syntax = "`<` ($id^ `,`)? ` ` `(` $fields `)` `>`",
+     .syntax = "`<` ($id^ `,` ` `)? `` `(` $fields `)` `>`",
      .identified = true},
     {.name = "test.grid",
      .params = "size: i64, element: type",
