@@ -51,6 +51,13 @@ typedef enum OxNvvmConvertFlag {
 /// `root` by `llvm` ops. This is the pass `convert-nvvm-to-llvm`. No `mir` values may be left.
 /// After a failure the IR may only be erased.
 OX_API unsigned ox_nvvm_convert(OxOp *root, const OxArch *arch, unsigned flags);
+/// Replaces each `llvm.call_intrinsic` inside `root` that equals an `nvvm` op by that op. Other
+/// calls stay. This is the pass `raise-to-nvvm`.
+OX_API bool ox_nvvm_raise(OxOp *root);
+
+/// Appends the architectures and PTX versions that an op's variants need, as a line of Markdown.
+/// `def` is a row from ox_dialect_op_at(); for one of another dialect the result is false.
+OX_API bool ox_nvvm_describe_targets(OxBuffer *out, const OxOpDef *def);
 
 OX_END_DECLS
 #endif

@@ -1,0 +1,149 @@
+// Raises calls of `llvm.nvvm.*` intrinsics to ops, by reading the rows' `calls` backwards: a call
+// becomes the op that would be converted to that very call.
+#include "dialects/nvvm/rows.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+enum { MOST_ARGUMENTS = 8 };
+
+typedef struct Raising {
+  OxOp *root;
+  OxBuilder *b;
+  OxBuffer name;
+} Raising;
+
+// The argument of `call` that `args` gives this name, or NULL.
+static OxValue *argument_named(OxOp *call, const char *args, const char *name, size_t size) {
+  size_t index = 0;
+  for (const char *at = args; *at; index++) {
+    size_t length = strcspn(at, " ");
+    if (length == size && strncmp(at, name, size) == 0)
+      return ox_op_operand(call, index);
+    at += length + (at[length] == ' ');
+  }
+  return NULL;
+}
+
+// Whether the call has as many arguments as `args`, and the constants that it asks for.
+static bool arguments_fit(OxOp *call, const char *args) {
+  size_t index = 0;
+  for (const char *at = args; *at; index++) {
+    OxAttr *constant = ox_value_constant(ox_op_operand(call, index));
+    if (isdigit((unsigned char)*at) && (!constant || ox_attr_int(constant) != strtol(at, NULL, 10)))
+      return false;
+    at += strcspn(at, " ");
+    at += *at == ' ';
+  }
+  return index == ox_op_operand_count(call);
+}
+
+// Builds the op without attributes, or returns NULL if the arguments cannot be its operands.
+static OxOp *build_op(OxBuilder *b, OxOp *call, const OxOpDef *def, const char *args) {
+  OxValue *groups[MOST_ARGUMENTS];
+  size_t count = 0;
+  for (const char *at = def->operands; at; at = strchr(at, ','), count++) {
+    at += strspn(at, ", ");
+    groups[count] =
+        args ? argument_named(call, args, at, strcspn(at, ":")) : ox_op_operand(call, count);
+  }
+  if (args ? !arguments_fit(call, args) : count != ox_op_operand_count(call))
+    return NULL;
+  ox_builder_before(b, call);
+  ox_begin(b, def->name);
+  for (size_t i = 0; i < count; i++)
+    ox_add_operand_group(b, &groups[i], groups[i] != NULL);
+  if (ox_op_result_count(call))
+    ox_add_result(b, ox_op_result_type(call, 0));
+  return ox_finish(b);
+}
+
+// Value number `index` of an attribute declared as `type`: first none, if it may be left out, then
+// the flag or an enumeration's cases. False if there is no such value.
+static bool choice(OxContext *ctx, const char *type, int64_t index, OxAttr **value) {
+  Text name = {0};
+  size_t size = strcspn(type, " ,?");
+  memcpy(name.chars, type, OX_MIN(size, sizeof name - 1));
+  *value = NULL;
+  if (index == 0)
+    return type[size] == '?' || type[size] == ' ';
+  if (strcmp(name.chars, "unit") == 0 && index == 1)
+    *value = ox_unit_attr(ctx);
+  else if (strncmp(type, "nvvm.", 5) == 0 && ox_enum_keyword(ctx, name.chars, index - 1))
+    *value = ox_enum_attr(ctx, name.chars, index - 1);
+  return *value != NULL;
+}
+
+// Tries the values of the attributes declared from `rest` on, until the op equals the call.
+static bool choose_attributes(Raising *r, OxOp *op, const Call *call, const char *name,
+                              const char *rest) {
+  enum { MOST_CASES = 12 };
+  if (!rest) {
+    r->name.size = 0;
+    return ox_nvvm_holds(op, call->when) && ox_nvvm_expand(&r->name, op, call->name) &&
+           strcmp(ox_buffer_string(&r->name), name) == 0;
+  }
+  rest += strspn(rest, ", ");
+  Text attribute = {0};
+  memcpy(attribute.chars, rest, strcspn(rest, ":"));
+  OxAttr *value;
+  for (int64_t i = 0; i < MOST_CASES; i++)
+    if (choice(ox_op_context(op), strchr(rest, ':') + 2, i, &value) &&
+        ox_op_set_attr(op, attribute.chars, value) &&
+        choose_attributes(r, op, call, name, strchr(rest, ',')))
+      return true;
+  return false;
+}
+
+static void keep_range(OxOp *op, OxOp *call) {
+  OxAttr *range = ox_attr_find(ox_attr_at(ox_op_attr(call, "res_attrs"), 0), "llvm.range");
+  if (range && ox_kind_slot(ox_op_kind(op), "range") >= 0)
+    ox_op_set_attr(op, "range", range);
+}
+
+static bool raise_to(Raising *r, OxOp *call, const char *name, const OxOpDef *def) {
+  const Row *row = def->data;
+  for (const Call *each = row->calls; each && each->name; each++) {
+    if (strncmp(name, each->name, strcspn(each->name, "<")) != 0)
+      continue;
+    OxOp *op = build_op(r->b, call, def, each->args);
+    if (!op)
+      continue;
+    if (ox_op_result_count(op) == ox_op_result_count(call) &&
+        choose_attributes(r, op, each, name, def->attributes)) {
+      OxValue *result = ox_op_result(op, 0);
+      keep_range(op, call);
+      return ox_replace_op(r->b, call, &result, ox_op_result_count(call));
+    }
+    ox_erase_op(r->b, op);
+  }
+  return false;
+}
+
+static bool raise_all(void *data) {
+  Raising *r = data;
+  OxContext *ctx = r->name.ctx;
+  const OxOpKind *kind = ox_find_op(ctx, "llvm.call_intrinsic");
+  r->b = ox_builder_create(ctx);
+  for (OxOp *op = ox_walk_next(r->root, r->root), *next; op; op = next) {
+    next = ox_walk_next(r->root, op);
+    const char *name = ox_op_kind(op) == kind ? ox_attr_bytes(ox_op_attr(op, "intrin")) : NULL;
+    if (!name || strncmp(name, "llvm.nvvm.", 10) != 0)
+      continue;
+    const OxOpDef *def;
+    for (size_t i = 0; (def = ox_dialect_op_at(ctx, "nvvm", i)); i++)
+      if (raise_to(r, op, name + 10, def))
+        break;
+  }
+  return true;
+}
+
+bool ox_nvvm_raise(OxOp *root) {
+  if (!root)
+    return false;
+  Raising r = {root, .name.ctx = ox_op_context(root)};
+  bool ok = ox_protect(r.name.ctx, raise_all, &r);
+  ox_buffer_free(&r.name);
+  ox_builder_destroy(r.b);
+  return ok;
+}

@@ -1,0 +1,216 @@
+// What a row of the nvvm op table says beyond the core's fields: which variants are valid, which
+// targets have them, and the PTX or intrinsic that each becomes.
+//
+// A *condition* is a list of tests, separated by spaces, that must all hold:
+//
+//   name        the attribute is set and not false, or the operand or result is there
+//   !name       the opposite
+//   name=a|b    its text is one of these; `1..5` is a range. `name!=a|b` is the opposite
+//   name%8      its value is no multiple of 8
+//
+// The text of an attribute is its keyword, number, type or shape (m16n8k16); that of an operand or
+// result is its type (i32, p3, v2f16, {i32,i1}). `#name` is the number of operands in a group or of
+// elements in a vector or struct, and `*name` the value of a constant operand.
+//
+// A *template* is text with holes:
+//
+//   <name>  <name:a=b,c=d>     the text of `name`, with each `a` replaced by `b` and `c` by `d`
+//   <condition?yes~no>         one of two templates; `~no` may be left out
+//   $name  $name.1             the registers of an operand or result, with commas; or one of them
+#ifndef OX_NVVM_ROWS_H
+#define OX_NVVM_ROWS_H
+
+#include "dialects/llvm.h"
+#include "dialects/nvvm.h"
+#include "support/util.h"
+
+extern const OxDialectDef ox_nvvm_dialect;
+
+// ---- Targets ----
+
+/// A set of architectures: bit i stands for ox_arch_at(i).
+typedef uint32_t ArchSet;
+enum {
+  ARCH_COUNT = 22,
+  SM80 = (1 << ARCH_COUNT) - 1, // SMnn is that architecture and all later ones
+  SM86 = SM80 >> 1 << 1,
+  SM89 = SM80 >> 4 << 4,
+  SM90 = SM80 >> 5 << 5,
+  SM100 = SM80 >> 7 << 7,
+  SM90A = 1 << 6, // SMnnA is that one alone
+  SM100A = 1 << 8,
+  SM103A = 1 << 11,
+  SM110A = 1 << 14,
+  SM120A = 1 << 17,
+  SM121A = 1 << 20,
+  SM100F = 3 * SM100A | 3 * SM103A, // SMnnF is the family's `a` and `f` architectures
+  SM103F = 3 * SM103A,
+  SM110F = 3 * SM110A,
+  SM120F = 3 * SM120A | 3 * SM121A,
+  TCGEN05 = SM100F | SM110F,
+  BLACKWELL = SM100F | SM110F | SM120F,
+};
+
+/// What an op needs, always or `when` a condition holds. `ptx` is a version times ten.
+typedef struct Need {
+  ArchSet archs;
+  unsigned ptx;
+  const char *when;
+} Need;
+
+/// The one-bit set of an architecture.
+ArchSet ox_nvvm_arch_bit(const OxArch *arch);
+/// Appends "sm_90 or later" or "sm_100a, sm_100f or sm_103a".
+void ox_nvvm_put_archs(OxBuffer *out, ArchSet archs);
+/// What a call of the intrinsic `name` needs.
+Need ox_nvvm_intrinsic_need(const char *name);
+
+// ---- Rows ----
+
+/// A mistake: if the condition holds, the template is reported. A rule about constant operands is
+/// checked at conversion, since the optimiser may still have to find them.
+typedef struct Rule {
+  const char *when, *message;
+} Rule;
+
+typedef enum CallUse { FOR_LLVM = 1, FOR_LIBNVVM = 2, FOR_BOTH = 3, ONLY_RAISED = 0 } CallUse;
+
+/// An intrinsic that equals the op `when` a condition holds. It serves in place of the PTX where
+/// LLVM optimises it better, and calls of it are raised to the op.
+typedef struct Call {
+  CallUse use;
+  const char *name; ///< a template for what follows "llvm.nvvm."
+  const char *args; ///< operands by name, or numbers for i32 constants; NULL: all operands
+  const char *when;
+} Call;
+
+typedef struct Text {
+  char chars[48];
+} Text;
+
+typedef struct Row {
+  const char *ptx; ///< a template
+  const Need *needs;
+  const Rule *rules;
+  const Call *calls;
+  const char *tied; ///< the operand whose registers are also the result's
+  /// Gives the text of a name that is no attribute or operand, or hides one; false if it has none.
+  bool (*derive)(OxOp *op, const char *name, Text *text);
+  /// Checks what rules cannot say, before them.
+  bool (*check)(OxOp *op);
+  /// Converts the op in place of `ptx`, and erases it.
+  bool (*convert)(OxBuilder *b, OxOp *op, OxArena *arena);
+} Row;
+
+bool ox_nvvm_verify_row(OxOp *op, const OxSymbolTable *symbols);
+
+/// Ends a row of the op table. The arguments are the fields of a Row.
+#define PTX(...)                                                                                   \
+  .code = 1, .verify = ox_nvvm_verify_row, .data = &(const Row) { __VA_ARGS__ }
+#define NEEDS(...) .needs = ((const Need[]){__VA_ARGS__, {0}})
+#define RULES(...) .rules = ((const Rule[]){__VA_ARGS__, {0}})
+#define CALLS(...) .calls = ((const Call[]){__VA_ARGS__, {0}})
+
+/// Effects. An op that is not OX_PURE is never removed, merged or moved.
+enum {
+  VOLATILE = OX_SIDE_EFFECT,                                    ///< touches no memory
+  MEMORY = OX_SIDE_EFFECT | OX_READS_MEMORY | OX_WRITES_MEMORY, ///< accesses or orders memory
+  COLLECTIVE = VOLATILE | OX_CONVERGENT, ///< threads do it together, in registers
+  SYNC = MEMORY | OX_CONVERGENT,         ///< threads do it together, and it involves memory
+};
+
+/// Guards an instruction by the optional operand `predicate`.
+#define IF_PREDICATE "<predicate?@$predicate >"
+/// An operand, as a number if it is constant.
+#define IMMEDIATE(name) "<*" name "?<*" name ">~$" name ">"
+
+#define GENERIC "!llvm.ptr"
+#define GLOBAL "!llvm.ptr<1>"
+#define SHARED "!llvm.ptr<3>"
+#define TENSOR "!llvm.ptr<6>"
+#define CLUSTER "!llvm.ptr<7>"
+
+/// One file's share of the dialect.
+typedef struct Family {
+  const OxOpDef *ops;
+  size_t op_count;
+  const OxEnumDef *enums;
+  size_t enum_count;
+} Family;
+#define FAMILY(name, ops, enums)                                                                   \
+  const Family ox_nvvm_##name = {ops, OX_COUNT(ops), enums, OX_COUNT(enums)}
+
+// ---- Conditions and templates ----
+
+/// The operands or results that one name stands for.
+typedef struct Group {
+  bool is_result;
+  size_t first, count;
+} Group;
+
+/// Finds the operands or results with this name.
+bool ox_nvvm_group(OxOp *op, const char *name, Group *group);
+/// One value of a group.
+OxValue *ox_nvvm_group_value(OxOp *op, Group group, size_t index);
+/// The text of a name; empty if the op lacks it.
+Text ox_nvvm_text(OxOp *op, const char *name);
+/// The text of a type.
+Text ox_nvvm_type_text(OxType *type);
+/// Whether a condition holds. NULL does.
+bool ox_nvvm_holds(OxOp *op, const char *condition);
+/// Appends a template with its `<...>` holes filled. It reports an operand that is not constant.
+bool ox_nvvm_expand(OxBuffer *out, OxOp *op, const char *template);
+/// Checks the op's rules: those about constant operands, or the others.
+bool ox_nvvm_check_rules(OxOp *op, bool constants);
+
+// ---- Types and inline PTX ----
+
+/// A pointer type's address space, or -1.
+int ox_nvvm_address_space(OxType *type);
+/// The number of fields of a struct type; 0 for other types.
+size_t ox_nvvm_field_count(OxType *type);
+/// One field of a struct type.
+OxType *ox_nvvm_field(OxType *type, size_t index);
+/// Whether the type goes into one PTX register.
+bool ox_nvvm_fits_register(OxType *type);
+
+/// An `llvm.inline_asm` in the making. Add its outputs first, then its inputs.
+typedef struct Asm {
+  OxBuilder *b;
+  OxArena *arena;
+  OX_VEC(OxType *) outputs;
+  OX_VEC(OxValue *) inputs;
+  OX_VEC(OxType *) registers; ///< the type that each numbered register stands for
+  OX_VEC(size_t) ties;        ///< for each input, one more than the output that it shares, or 0
+} Asm;
+
+/// The numbered registers that hold a value.
+typedef struct Registers {
+  size_t first, count;
+} Registers;
+
+/// Adds the registers for a result of this type.
+Registers ox_nvvm_asm_output(Asm *a, OxType *type);
+/// Adds the registers for a value. With `tied` they are those of that output.
+Registers ox_nvvm_asm_input(Asm *a, OxValue *value, const Registers *tied);
+/// Appends the name of a register.
+void ox_nvvm_asm_put(const Asm *a, OxBuffer *text, size_t index);
+/// Builds the op from `text`, and gives in `results` one value for each of the outputs' `types`.
+bool ox_nvvm_asm_finish(Asm *a, OxBuffer *text, uint64_t effects, OxType *const *types,
+                        size_t count, OxValue **results);
+
+/// Appends the name of each register of a value, with commas.
+void ox_nvvm_asm_put_all(const Asm *a, OxBuffer *text, Registers registers);
+
+// ---- Conversion ----
+
+/// The pass `convert-nvvm-to-llvm`.
+extern const OxPassDef ox_nvvm_convert_pass;
+
+typedef OX_VEC(OxOp *) OpList;
+/// ox_nvvm_check_arch() under ox_protect(), which also lists the `nvvm` ops.
+unsigned ox_nvvm_check_and_list(OxOp *root, const OxArch *arch, OxArena *arena, OpList *ops);
+/// `value : type` as an `llvm` constant.
+OxValue *ox_nvvm_constant(OxBuilder *b, OxType *type, int64_t value);
+
+#endif
