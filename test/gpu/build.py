@@ -200,7 +200,9 @@ def main() -> int:
     files = [file.resolve() for file in options.files] or sorted(HERE.glob("cases/**/[!_]*.py"))
     prepare_folder(options.output, options.build)
     with ThreadPoolExecutor(options.jobs) as pool:
-        records = list(pool.map(lambda found: build_case(*found, options), load_cases(files)))
+        records = list(
+            pool.map(lambda found: build_case(*found, options=options), load_cases(files))
+        )
     built = [record for record in records if record]
     (options.output / "manifest.json").write_text(json.dumps(built, indent=1))
     print(f"built {len(built)} of {len(records)} cases in {options.output}")

@@ -120,9 +120,7 @@ def judge(launch: Record, stem: Path, status: int, printed: str) -> list[str]:
 
 def execute(command: list[str], timeout: float) -> tuple[int, str]:
     try:
-        done = subprocess.run(
-            command, cwd=HERE, capture_output=True, timeout=timeout, check=False
-        )
+        done = subprocess.run(command, cwd=HERE, capture_output=True, timeout=timeout, check=False)
     except subprocess.TimeoutExpired:
         return -1, f"no result after {timeout} s"
     return done.returncode, (done.stdout + done.stderr).decode(errors="replace")
@@ -136,7 +134,9 @@ def run_job(job: Job, timeout: float) -> bool:
             status, printed = execute(job.command + launch_words(launch, stem), timeout)
             where = f"  launch {number} of {launch['kernel']}: "
             faults += [where + fault for fault in judge(launch, stem, status, printed)]
-    print("\n".join([f"{'FAIL' if faults else 'pass'} {job.name}", *faults, ""]), end="", flush=True)
+    print(
+        "\n".join([f"{'FAIL' if faults else 'pass'} {job.name}", *faults, ""]), end="", flush=True
+    )
     return not faults
 
 
