@@ -4,6 +4,7 @@ project(ox VERSION 0.1.0 LANGUAGES C
 
 option(OX_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 option(OX_TESTS "Build the unit tests, if Check is installed" ${PROJECT_IS_TOP_LEVEL})
+option(OX_INSTALL "Add the rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
 set(OX_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -23,13 +24,15 @@ add_compile_definitions(_GNU_SOURCE)
 # Table rows name only the fields that they use, and hooks ignore arguments that they do not need.
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
   -Wno-format-nonliteral -Wno-missing-field-initializers -Wno-unused-parameter
-  -fno-strict-aliasing -fno-semantic-interposition $<$<BOOL:${OX_WERROR}>:-Werror>)
+  -fno-strict-aliasing -fno-semantic-interposition "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/="
+  $<$<BOOL:${OX_WERROR}>:-Werror>)
 if(OX_SANITIZE)
   add_compile_options(-fsanitize=${OX_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${OX_SANITIZE})
 endif()
 
 find_package(Threads REQUIRED)
+set(system_libraries ${CMAKE_THREAD_LIBS_INIT} ${CMAKE_DL_LIBS} m)
 
 # ---- The library ----
 
@@ -38,7 +41,38 @@ add_library(ox_objects OBJECT ${ox_sources})
 set_target_properties(ox_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(ox_objects PUBLIC include PRIVATE lib)
 target_compile_definitions(ox_objects PRIVATE OX_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ox_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(ox_objects PUBLIC ${system_libraries})
+
+# Users write <ox/ox.h>, whether ox is installed or is a part of their build. A plug-in needs only
+# the headers: it finds the functions in the tool that loads it.
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/include/ox" SYMBOLIC)
+add_library(ox_headers INTERFACE)
+target_include_directories(ox_headers INTERFACE "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>")
+
+add_library(ox_static STATIC $<TARGET_OBJECTS:ox_objects>)
+add_library(ox_shared SHARED $<TARGET_OBJECTS:ox_objects>)
+target_link_libraries(ox_static PUBLIC ox_headers PRIVATE ${system_libraries})
+target_link_libraries(ox_shared PUBLIC ox_headers PRIVATE ${system_libraries})
+target_link_options(ox_shared PRIVATE LINKER:-Bsymbolic-functions)
+set_target_properties(ox_static ox_shared PROPERTIES OUTPUT_NAME ox)
+set_target_properties(ox_shared PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# Gives a target the name ox::NAME, here and in the installed package.
+function(ox_publish target name)
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL EXECUTABLE)
+    add_executable(ox::${name} ALIAS ${target})
+  else()
+    add_library(ox::${name} ALIAS ${target})
+  endif()
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  set(ox_published ${ox_published} ${target} PARENT_SCOPE)
+endfunction()
+ox_publish(ox_headers headers)
+ox_publish(ox_static static)
+ox_publish(ox_shared ox)
 
 # ---- The tools: one for each folder tools/ox-* ----
 
@@ -52,10 +86,16 @@ foreach(folder IN LISTS tool_folders)
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.c")
   add_executable(${tool} ${sources})
   target_link_libraries(${tool} PRIVATE ox_objects ox_tool_common)
+  ox_publish(${tool} ${tool})
+  list(APPEND ox_tools ${tool})
 endforeach()
 # A plug-in finds the library's functions in the tool.
 set_target_properties(ox-opt PROPERTIES ENABLE_EXPORTS ON)
 
+include(cmake/oxEmbed.cmake)
+if(OX_INSTALL)
+  include(cmake/install.cmake)
+endif()
 if(OX_TESTS)
   add_subdirectory(test)
 endif()

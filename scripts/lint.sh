@@ -19,8 +19,9 @@ each() {
 
 each '\.(c|h|cu|cpp)$' clang-format --dry-run --Werror
 # Inputs/ holds programs for the tests to compile, some of them odd on purpose.
-batch=8 each '^(lib|tools|bench|examples|test/(unit|plugin))/.*\.c$' \
-  clang-tidy --quiet -p build --extra-arg=-Ibuild/include --extra-arg=-I/usr/lib/llvm-22/include
+batch=8 each '^((lib|tools|examples)/.*|(bench/[^/]*|test/unit|test/plugin)/[^/]*)\.c$' \
+  clang-tidy --quiet -p build "--extra-arg=-I$PWD/build/include" \
+  --extra-arg=-isystem/usr/lib/llvm-22/include
 each '\.py$' ruff check --quiet
 each '\.py$' ruff format --quiet --diff
 each '(\.sh|^\.ci/run)$' shellcheck --external-sources

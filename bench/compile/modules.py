@@ -1,0 +1,125 @@
+"""The benchmark's inputs: real programs as MLIR imports them, and generated modules."""
+
+import os
+from pathlib import Path
+
+from measure import output
+
+INPUTS = Path(__file__).resolve().parent / "Inputs"
+CUDA = Path(os.environ.get("CUDA_PATH", "/usr/local/cuda"))
+UNOPTIMISED = ["-O0", "-Xclang", "-disable-O0-optnone", "-S", "-emit-llvm", "-w"]
+
+# Each command writes LLVM IR to standard output.
+REAL: dict[str, list[str | Path]] = {
+    "stb": ["clang-22", *UNOPTIMISED, INPUTS / "stb.c"],
+    "libdevice": ["llvm-dis-22", CUDA / "nvvm/libdevice/libdevice.10.bc"],
+    "cub": [
+        "clang++-22",
+        *UNOPTIMISED,
+        "--cuda-device-only",
+        "--cuda-gpu-arch=sm_90",
+        "-std=c++17",
+        f"--cuda-path={CUDA}",
+        f"-I{CUDA}/include/cccl",
+        "-nocudalib",
+        INPUTS / "cub.cu",
+    ],
+}
+
+
+def real(name: str, folder: Path) -> Path:
+    """The module, which is made once."""
+    module, ir = folder / f"{name}.oxir", folder / f"{name}.ll"
+    if not module.exists():
+        output(*REAL[name], "-o", ir)
+        output("mlir-translate-22", "--import-llvm", ir, "-o", module)
+    return module
+
+
+# Work for every pass: locals, a struct in memory, constants, a repeated expression, a dead op, a
+# call, and a short loop with an invariant. `#` is the step's number.
+STEP = """\
+  %pair# = mir.alloca : !mir.ptr<mut !Pair>
+  %index# = mir.alloca : !mir.ptr<mut ui32>
+  %zero# = mir.const 0 : ui32
+  %one# = mir.const 1 : ui32
+  %salt# = mir.const # : ui32
+  %limit# = mir.add %one#, %one# : ui32
+  %seed# = mir.load %total : ui32
+  %a# = mir.xor %seed#, %salt# : ui32
+  %b# = mir.xor %seed#, %salt# : ui32
+  %dead# = mir.mul %a#, %b# : ui32
+  %first# = mir.field_addr %pair#[0] : !mir.ptr<mut ui32>
+  %second# = mir.field_addr %pair#[1] : !mir.ptr<mut f32>
+  %mixed# = mir.call @mix(%a#, %b#) : ui32
+  %real# = mir.cast %mixed# : f32
+  mir.store %mixed#, %first#
+  mir.store %real#, %second#
+  mir.store %zero#, %index#
+  mir.br ^head# {unroll = "full"}
+^head#:
+  %i# = mir.load %index# : ui32
+  %more# = mir.cmp lt %i#, %limit# : ui32
+  mir.cond_br %more#, ^body#, ^done#
+^body#:
+  %weight# = mir.mul %real#, %real# : f32
+  %at# = mir.elem_addr checked %data[%i#] : !mir.ptr<mut f32>
+  %old# = mir.load %at# : f32
+  %bias# = mir.load %second# : f32
+  %new# = mir.fma %old#, %weight#, %bias# : f32
+  mir.store %new#, %at#
+  %next# = mir.add %i#, %one# : ui32
+  mir.store %next#, %index#
+  mir.br ^head#
+^done#:
+  %result# = mir.load %first# : ui32
+  mir.store %result#, %total
+"""
+
+PRELUDE = """\
+!Pair = !mir.struct<"Pair", (key: ui32, value: f32)>
+mir.func private @mix(%a: ui32, %b: ui32) -> ui32 {
+  %product = mir.mul %a, %b : ui32
+  %sum = mir.add %product, %a : ui32
+  mir.return %sum
+}
+"""
+
+
+def mir(folder: Path, functions: int, steps: int) -> Path:
+    """Unoptimised `mir`, as a frontend would emit it."""
+    path = folder / f"mir-{functions}x{steps}.oxir"
+    with path.open("w") as out:
+        out.write(PRELUDE)
+        for f in range(functions):
+            out.write(f"mir.func @f{f}(%data: !mir.slice<mut f32>, %start: ui32) -> ui32 {{\n")
+            out.write("  %total = mir.alloca : !mir.ptr<mut ui32>\n  mir.store %start, %total\n")
+            numbers = range(f * steps, (f + 1) * steps)
+            allocas, _, rest = STEP.partition("  %zero#")
+            out.writelines(allocas.replace("#", str(n)) for n in numbers)
+            out.writelines(f"  %zero#{rest}".replace("#", str(n)) for n in numbers)
+            out.write("  %answer = mir.load %total : ui32\n  mir.return %answer\n}\n")
+    return path
+
+
+def slots(folder: Path, count: int) -> Path:
+    """One function with `count` slots, each of which is merged in an if-then of its own."""
+    path = folder / f"slots-{count}.oxir"
+    with path.open("w") as out:
+        out.write("llvm.func @f(%c: i1, %s0: i32) -> i32 {\n")
+        out.write("  %one = llvm.mlir.constant(1 : i32) : i32\n")
+        out.writelines(
+            f"  %p{i} = llvm.alloca %one x i32 : (i32) -> !llvm.ptr\n" for i in range(count)
+        )
+        out.writelines(
+            f"  llvm.store %s{i}, %p{i} : i32, !llvm.ptr\n"
+            f"  llvm.cond_br %c, ^then{i}, ^join{i}\n"
+            f"^then{i}:\n"
+            f"  llvm.store %one, %p{i} : i32, !llvm.ptr\n"
+            f"  llvm.br ^join{i}\n"
+            f"^join{i}:\n"
+            f"  %s{i + 1} = llvm.load %p{i} : !llvm.ptr -> i32\n"
+            for i in range(count)
+        )
+        out.write(f"  llvm.return %s{count} : i32\n}}\n")
+    return path
