@@ -38,6 +38,8 @@ OX_API bool ox_parse_times(OxParser *p);
 OX_API OxAttr *ox_parse_keyword(OxParser *p);
 /// Reads a string literal.
 OX_API OxAttr *ox_parse_string(OxParser *p);
+/// Reads `name:` or `"name":` if that is next, and gives the name as a string attribute.
+OX_API OxAttr *ox_parse_optional_label(OxParser *p);
 /// Reads `@name`, as a string attribute.
 OX_API OxAttr *ox_parse_symbol_name(OxParser *p);
 /// Reads an integer that fits 64 signed bits.

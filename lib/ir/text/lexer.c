@@ -151,6 +151,18 @@ OxAttr *ox_parse_string(OxParser *p) {
   return string;
 }
 
+OxAttr *ox_parse_optional_label(OxParser *p) {
+  const char *start = p->cur, *end = p->last_end;
+  OxAttr *name = *start == '"'                ? ox_parse_string(p)
+                 : ox_is(*start, OX_CH_START) ? ox_parse_keyword(p)
+                                              : NULL;
+  if (name && ox_accept(p, ':'))
+    return name;
+  p->cur = start;
+  p->last_end = end;
+  return NULL;
+}
+
 OxAttr *ox_parse_symbol_name(OxParser *p) {
   if (*p->cur != '@')
     return ox_expected(p, "a symbol such as @name"), NULL;
