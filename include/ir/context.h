@@ -176,6 +176,11 @@ OX_API void ox_reportf(OxContext *ctx, OxSeverity severity, OxLoc loc, const cha
 /// Formats and sends an error. Returns false, for `return ox_error(...)`.
 OX_API bool ox_error(OxContext *ctx, OxLoc loc, const char *format, ...) OX_PRINTF(3);
 
+/// The end of a message about the unknown name `wrong`: "; did you mean 'right'?", or "" if no name
+/// is close. `next_name` gives each known name in turn, then NULL. The context owns the string.
+OX_API const char *ox_did_you_mean(OxContext *ctx, const char *wrong,
+                                   const char *(*next_name)(void *data), void *data);
+
 // ---- Files ----
 
 /// Appends the whole file to `out`. "-" is standard input.

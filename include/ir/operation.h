@@ -32,6 +32,8 @@ typedef enum OxTrait {
   OX_SIDE_EFFECT = 1 << 17,       ///< is never removed, merged or moved: volatile, atomic, I/O
   OX_CONVERGENT = 1 << 18,        ///< the set of threads that reach it together must not change
   OX_RECURSIVE_EFFECTS = 1 << 19, ///< has the effects of the ops in its regions
+  OX_LOOP = 1 << 20,              ///< its regions may run many times
+  OX_DEBUG_RECORD = 1 << 21,      ///< only informs a debugger: it is kept, but costs nothing
   OX_PURE = OX_NO_MEMORY_EFFECT | OX_SPECULATABLE,
 } OxTrait;
 
@@ -123,6 +125,8 @@ OX_API OxAttr *ox_op_attr(const OxOp *op, const char *name);
 OX_API OxAttr *ox_op_attr_at(const OxOp *op, size_t slot);
 /// The dictionary of the attributes that the definition does not declare, or NULL.
 OX_API OxAttr *ox_op_extra_attrs(const OxOp *op);
+/// Whether the op has any attribute that is not at its default.
+OX_API bool ox_op_has_attrs(const OxOp *op);
 /// A dictionary of all attributes.
 OX_API OxAttr *ox_op_attrs(const OxOp *op);
 /// Sets an attribute, or removes it if `value` is NULL.
@@ -256,6 +260,8 @@ typedef struct OxSymbolTable OxSymbolTable;
 OX_API OxSymbolTable *ox_symbol_table_create(OxArena *arena, OxOp *op);
 /// The op that a string or symbol reference names, or NULL. Threads may look up at once.
 OX_API OxOp *ox_symbol_lookup(const OxSymbolTable *table, const OxAttr *name);
+/// The same, but it reports at `user` if there is none, with the nearest name that exists.
+OX_API OxOp *ox_symbol_require(const OxSymbolTable *table, const OxAttr *name, const OxOp *user);
 /// Adds a symbol op to the index and, unless it is in a block, to the end of the table's op. If
 /// its name is taken it gets a fresh one. Returns the name.
 OX_API OxAttr *ox_symbol_insert(OxSymbolTable *table, OxOp *symbol);

@@ -105,8 +105,10 @@ OxAttr *ox_dense_attr(OxContext *ctx, OxType *type, const void *bytes, size_t si
 
 OxAttr *ox_dense_array_attr(OxContext *ctx, OxType *element, const void *items, size_t count) {
   size_t stride = ox_element_size(element);
-  if (!stride)
-    return ox_refuse(ctx, "a dense array holds integers or floats of up to 128 bits");
+  unsigned width = ox_type_width(element);
+  if (!stride || (width % 8 && width != 1) || ox_type_class(element) == OX_TYPE_INDEX)
+    return ox_refuse(
+        ctx, "a dense array holds integers or floats of up to 128 bits, in whole bytes, or i1");
   return ox_intern(ctx, &(OxNodeKey){OX_ATTR_DENSE_ARRAY, .type = element, .word = (int64_t)count,
                                      .data = items, .size = count * stride});
 }

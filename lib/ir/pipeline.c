@@ -120,10 +120,23 @@ static bool read_options(Reader *r, OxStep *step, bool check) {
   return true;
 }
 
+typedef struct PassCursor {
+  OxContext *ctx;
+  size_t index;
+} PassCursor;
+
+static const char *next_pass(void *data) {
+  PassCursor *at = data;
+  const OxPassDef *def = ox_pass_at(at->ctx, at->index++);
+  return def ? def->name : NULL;
+}
+
 static bool read_pass(Reader *r, const char *name) {
   OxStep step = r->step;
   if (!(step.def = find_pass(r->pipeline->ctx, name)))
-    return FAULT(r, "unknown pass '%s'", name);
+    return FAULT(
+        r, "unknown pass '%s'%s", name,
+        ox_did_you_mean(r->pipeline->ctx, name, next_pass, &(PassCursor){r->pipeline->ctx, 0}));
   read_options(&(Reader){.pipeline = r->pipeline, .at = step.def->options ? step.def->options : ""},
                &step, false);
   const char *options = r->at;

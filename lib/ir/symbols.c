@@ -50,6 +50,32 @@ OxOp *ox_symbol_lookup(const OxSymbolTable *table, const OxAttr *name) {
   return op;
 }
 
+static const char *next_symbol(void *data) {
+  for (OxOp **op = data; *op;) {
+    const OxAttr *name = ox_symbol_name(*op);
+    *op = (*op)->next;
+    if (name)
+      return name->data;
+  }
+  return NULL;
+}
+
+OxOp *ox_symbol_require(const OxSymbolTable *table, const OxAttr *name, const OxOp *user) {
+  enum { MAX_SUGGESTIONS = 20 }; // each takes a walk of the module
+  OxOp *found = ox_symbol_lookup(table, name);
+  if (found || !name)
+    return found;
+  OxContext *ctx = name->ctx;
+  OxOp *cursor = table && ox_worker(ctx)->errors < MAX_SUGGESTIONS
+                     ? ox_block_first(ox_op_body(table->op))
+                     : NULL;
+  const char *text =
+      ox_attr_bytes(name->cls == OX_ATTR_SYMBOL ? name->parts[name->count - 1] : name);
+  ox_op_error(user, "refers to '@%.200s', which is not defined%s", text,
+              ox_did_you_mean(ctx, text, next_symbol, &cursor));
+  return NULL;
+}
+
 OxAttr *ox_symbol_insert(OxSymbolTable *table, OxOp *symbol) {
   OxAttr *wanted = ox_symbol_name(symbol), *name = wanted;
   if (!wanted || !ox_op_body(table->op))

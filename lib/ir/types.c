@@ -52,6 +52,9 @@ OxType *ox_shaped_type(OxContext *ctx, OxClass cls, OxType *element, const int64
   OxClass inner = ox_type_class(element);
   if (cls == OX_TYPE_VECTOR && inner > OX_TYPE_INDEX && inner < OX_TYPE_OPAQUE)
     return ox_refuse(ctx, "a vector cannot hold %s", ox_type_str(element));
+  if (inner == OX_TYPE_NONE || inner == OX_TYPE_FUNCTION || inner == OX_TYPE_TENSOR ||
+      inner == OX_TYPE_TUPLE)
+    return ox_refuse(ctx, "a tensor cannot hold %s", ox_type_str(element));
   int64_t length = 1;
   bool dynamic = false;
   for (size_t i = 0; i < rank; i++) {

@@ -30,7 +30,12 @@ static OxAttr *intern_items(OxParser *p, OxClass cls, size_t mark, const char *s
 static OxAttr *dict_entry(OxParser *p) {
   if (!push_item(p, *p->cur == '"' ? ox_parse_string(p) : ox_parse_keyword(p)))
     return NULL;
-  return ox_accept(p, '=') ? ox_parse_attr(p) : p->ctx->unit;
+  OxAttr *value = ox_accept(p, '=') ? ox_parse_attr(p) : p->ctx->unit;
+  if (value && *p->cur == ':' && (value->cls == OX_ATTR_STRING || value->cls == OX_ATTR_OPAQUE))
+    return ox_parse_error(p,
+                          "a type on a string or an unknown dialect's attribute is not supported"),
+           NULL;
+  return value;
 }
 
 OxAttr *ox_parse_dict(OxParser *p) {
@@ -188,6 +193,12 @@ static OxAttr *keyword_attr(OxParser *p) {
     OxAttr *attr = ox_expect(p, '(') ? location(p) : NULL;
     return attr && ox_expect(p, ')') ? attr : NULL;
   }
+  static const char *const refused[] = {"affine_map", "affine_set", "dense_resource", "sparse",
+                                        "strided"};
+  const char *start = p->cur;
+  for (size_t i = 0; i < OX_COUNT(refused); i++)
+    if (ox_parse_optional_token(p, refused[i]))
+      return OX_FAIL_AT(p, start, "'%s' attributes are not supported", refused[i]), NULL;
   return ox_starts_type(p) ? OX_NODE(ox_parse_type(p)) : (ox_expected(p, "an attribute"), NULL);
 }
 

@@ -171,6 +171,9 @@ OxAttr *ox_parse_body(OxParser *p, const OxAttrKind *kind) {
   if (kind->is_enum) {
     bool angled = kind->enum_def.angled;
     OxAttr *value = !angled || ox_expect(p, '<') ? ox_parse_enum_case(p, kind, false) : NULL;
+    const char *separator = kind->enum_def.separator;
+    if (value && angled && separator && ox_accept(p, separator[*separator == ' ']))
+      return ox_parse_enum_case(p, kind, false); // fails, and names the cases
     return value && (!angled || ox_expect(p, '>')) ? value : NULL;
   }
   OxAttr *params[OX_MAX_PARAMS] = {0};

@@ -1,0 +1,51 @@
+// "Did you mean": the known name that is fewest edits away from a wrong one.
+#include "ir/internal.h"
+
+#include <ctype.h>
+
+enum { LONGEST = 96 };
+
+// Counts insertions, deletions, changes and swaps of neighbours, without regard to case.
+static size_t distance(const char *a, size_t a_size, const char *b, size_t b_size) {
+  uint8_t rows[3][LONGEST + 1];
+  for (size_t i = 0; i <= a_size; i++)
+    for (size_t k = 0; k <= b_size; k++) {
+      const uint8_t *above = rows[(i + 2) % 3];
+      int best = (int)(i + k);
+      if (i && k) {
+        best = OX_MIN(above[k], rows[i % 3][k - 1]) + 1;
+        int differs = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[k - 1]);
+        best = OX_MIN(best, above[k - 1] + differs);
+      }
+      if (i > 1 && k > 1 && a[i - 1] == b[k - 2] && a[i - 2] == b[k - 1])
+        best = OX_MIN(best, rows[(i + 1) % 3][k - 2] + 1);
+      rows[i % 3][k] = (uint8_t)best;
+    }
+  return rows[a_size % 3][b_size];
+}
+
+const char *ox_did_you_mean(OxContext *ctx, const char *wrong, const char *(*next_name)(void *data),
+                            void *data) {
+  if (!wrong)
+    return "";
+  size_t size = strlen(wrong);
+  const char *dot = strchr(wrong, '.'), *best = NULL;
+  // A dialect's name is no evidence of what was meant.
+  size_t telling = dot ? strlen(dot + 1) : size, least = OX_MIN(telling / 3, 2U) + 2;
+  for (const char *name; size <= LONGEST && (name = next_name(data));) {
+    size_t other = strlen(name);
+    if (other > LONGEST || OX_MAX(size, other) - OX_MIN(size, other) >= least)
+      continue;
+    size_t edits = distance(wrong, size, name, other);
+    if (edits < least && edits < size) {
+      least = edits;
+      best = name;
+    }
+  }
+  if (!best)
+    return "";
+  ox_lock(ctx);
+  const char *text = ox_arena_format(ctx->arena, "; did you mean '%s'?", best);
+  ox_unlock(ctx);
+  return text ? text : "";
+}
