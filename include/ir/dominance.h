@@ -10,6 +10,9 @@ typedef struct OxDomTree OxDomTree;
 
 /// Computes the tree in `arena`, in near-linear time. It numbers the region's blocks.
 OX_API OxDomTree *ox_dom_tree_create(OxArena *arena, OxRegion *region);
+/// The post-dominator tree: the same with every edge reversed. Its entry is NULL, a common exit
+/// after all blocks that have no successor, so a block that can only loop for ever is unreachable.
+OX_API OxDomTree *ox_post_dom_tree_create(OxArena *arena, OxRegion *region);
 /// The number of blocks that the entry reaches.
 OX_API size_t ox_dom_count(const OxDomTree *tree);
 /// The reachable blocks in a pre-order of the tree, so each follows all its dominators.

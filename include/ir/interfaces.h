@@ -45,5 +45,86 @@ typedef struct OxSlotUserMethods {
   void (*expand)(OxBuilder *b, OxOp *op, OxType *type);
 } OxSlotUserMethods;
 
+/// A field or element of a slot.
+typedef struct OxSlotPart {
+  OxType *type;
+  uint64_t offset, size; ///< in bytes
+  OxValue *address;      ///< of the slot that stands for it, once there is one
+} OxSlotPart;
+
+/// For a slot that --sroa may split. `layout` is whatever the `layout` method gave.
+#define OX_AGGREGATE_INTERFACE "ox.aggregate"
+typedef struct OxAggregateMethods {
+  /// Gives what the other methods, and those of the slot's users, need to work out sizes. It is
+  /// asked once for a function. May be NULL.
+  void *(*layout)(OxArena *arena, OxOp *op);
+  /// The number of the slot's parts, 0 if it must stay whole, and its size in bytes.
+  uint64_t (*parts)(void *layout, OxOp *op, uint64_t *size);
+  /// One part. Parts do not overlap.
+  OxSlotPart (*part)(void *layout, OxOp *op, uint64_t index);
+  /// Builds a slot for a part, with at least this alignment, and gives its address.
+  OxValue *(*create)(void *layout, OxBuilder *b, OxOp *op, const OxSlotPart *part,
+                     uint64_t alignment);
+  /// Builds an address of type `type` that lies `offset` bytes after `address`.
+  OxValue *(*offset)(OxBuilder *b, OxValue *address, uint64_t offset, OxType *type);
+} OxAggregateMethods;
+
+/// What an op does with an address. Zeroed, it may do anything.
+typedef struct OxAccess {
+  bool derives;       ///< its one result is the address plus `offset`, and it does nothing else
+  bool marks;         ///< it can simply go, as a lifetime marker can
+  bool splits;        ///< if it covers the whole slot, `split` can do it part by part
+  bool copies_in;     ///< it writes bytes of any meaning, which may lie between the parts
+  bool copies_out;    ///< it reads such bytes
+  int64_t offset;     ///< in bytes
+  uint64_t size;      ///< if not 0, it only reads or writes this many bytes at the address
+  uint64_t alignment; ///< what that relies on
+} OxAccess;
+
+/// For an op that takes an address within a slot of its own dialect.
+#define OX_ACCESS_INTERFACE "ox.access"
+typedef struct OxAccessMethods {
+  /// What the op does with operand `operand`, given the op that makes the slot.
+  OxAccess (*describe)(void *layout, OxOp *op, size_t operand, OxOp *slot);
+  /// Builds what the op does for each part, and gives its result if it has one. The pass erases it.
+  OxValue *(*split)(void *layout, OxBuilder *b, OxOp *op, size_t operand, const OxSlotPart *parts,
+                    size_t count);
+} OxAccessMethods;
+
+/// Builds a branch that always goes to `block`, in the dialect of `op` and with its loop hints.
+typedef OxOp *(*OxJumpMethod)(OxBuilder *b, OxOp *op, OxBlock *block, OxValue *const *args,
+                              size_t count);
+
+/// For a terminator that only chooses a successor: by its first operand, unless it has just one.
+#define OX_BRANCH_INTERFACE "ox.branch"
+typedef struct OxBranchMethods {
+  /// Which successor is taken when the first operand is `constant`. NULL serves for a plain jump.
+  size_t (*taken)(OxOp *op, OxAttr *constant);
+  OxJumpMethod jump;
+} OxBranchMethods;
+
+typedef enum OxInlining { OX_NEVER_INLINE, OX_MAY_INLINE, OX_ALWAYS_INLINE } OxInlining;
+
+/// For a call. The operands of a direct one are its arguments, and the callee has OX_FUNCTION.
+#define OX_CALL_INTERFACE "ox.call"
+typedef struct OxCallMethods {
+  /// The symbol that is called, or NULL for an indirect call.
+  OxAttr *(*callee)(OxOp *op);
+  /// What the attributes of the call and the callee say.
+  OxInlining (*inlining)(OxOp *op, OxOp *callee);
+  /// Whether an op of the callee, of any dialect, can be made part of the caller. May be NULL.
+  bool (*can_copy)(OxOp *original);
+  /// Mends or erases the copy of one op of the callee. May be NULL.
+  void (*adjust)(OxBuilder *b, OxOp *copy);
+  OxJumpMethod jump;
+} OxCallMethods;
+
+/// For a symbol. One without this is private if its `sym_visibility` is "private".
+#define OX_SYMBOL_INTERFACE "ox.symbol"
+typedef struct OxSymbolMethods {
+  /// Whether it may be erased if nothing in its module names it.
+  bool (*is_private)(OxOp *op);
+} OxSymbolMethods;
+
 OX_END_DECLS
 #endif

@@ -2,6 +2,7 @@
 #ifndef OX_IR_IR_H
 #define OX_IR_IR_H
 
+#include "analysis.h"
 #include "attributes.h"
 #include "builder.h"
 #include "context.h"

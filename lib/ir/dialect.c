@@ -62,7 +62,7 @@ bool ox_register_dialect(OxContext *ctx, const OxDialectDef *def) {
 }
 
 const OxDialectDef *ox_dialect_at(OxContext *ctx, size_t index) {
-  return index < ctx->dialects.count ? &ctx->dialects.items[index]->def : NULL;
+  return index < ctx->dialects.count ? ctx->dialects.items[index]->origin : NULL;
 }
 
 OxContext *ox_dialect_context(const OxDialect *dialect) { return dialect->ctx; }
@@ -225,6 +225,25 @@ static const OxOpKind *unregistered(OxContext *ctx, const char *name, size_t siz
   return kind;
 }
 
+typedef struct OpCursor {
+  OxContext *ctx;
+  size_t dialect, op;
+} OpCursor;
+
+static const char *next_op(void *data) {
+  for (OpCursor *at = data; at->dialect < at->ctx->dialects.count; at->dialect++, at->op = 0) {
+    OxDialect *d = at->ctx->dialects.items[at->dialect];
+    if (load(d) && at->op < d->ops.count)
+      return d->ops.items[at->op++]->def.name;
+  }
+  return NULL;
+}
+
+static const char *nearest_op(OxContext *ctx, const char *name, size_t size) {
+  return ox_did_you_mean(ctx, ox_attr_bytes(ox_bytes_attr(ctx, name, size)), next_op,
+                         &(OpCursor){ctx, 0, 0});
+}
+
 const OxOpKind *ox_require_op(OxContext *ctx, const char *name, size_t size) {
   const OxOpKind *kind = ox_lookup(ctx, OX_SPACE_OP, name, size);
   if (OX_UNLIKELY(!kind)) {
@@ -233,12 +252,15 @@ const OxOpKind *ox_require_op(OxContext *ctx, const char *name, size_t size) {
     if (!size || memchr(name, 0, size))
       return ox_refuse(ctx, "an op's name cannot be empty or hold a NUL");
     if (d)
-      return ox_refuse(ctx, "the '%s' dialect has no op '%.*s'", d->def.name, shown, name);
-    if (!ctx->allow_unregistered)
-      return ox_refuse(ctx,
-                       "'%.*s' is not an op of a known dialect; --allow-unregistered-dialect "
-                       "lets such ops through in the generic form",
-                       shown, name);
+      return ox_refuse(ctx, "the '%s' dialect has no op '%.*s'%s", d->def.name, shown, name,
+                       nearest_op(ctx, name, size));
+    if (!ctx->allow_unregistered) {
+      const char *nearest = nearest_op(ctx, name, size);
+      return ox_refuse(
+          ctx, "'%.*s' is not an op of a known dialect%s", shown, name,
+          *nearest ? nearest
+                   : "; --allow-unregistered-dialect lets such ops through in the generic form");
+    }
     kind = unregistered(ctx, name, size);
   }
   return kind && ox_op_ready(kind) ? kind : NULL;
@@ -250,10 +272,6 @@ const OxAttrKind *ox_require_attr_kind(OxContext *ctx, OxSpace space, const char
     return ox_refuse(ctx, "no dialect defines the %s '%s'",
                      space == OX_SPACE_TYPE ? "type" : "attribute", name ? name : "");
   return ox_attr_ready(kind) ? kind : NULL;
-}
-
-const OxDialectDef *ox_kind_dialect(const OxOpKind *kind) {
-  return kind->dialect ? &kind->dialect->def : NULL;
 }
 
 static OxDialect *loaded(OxContext *ctx, const char *name) {

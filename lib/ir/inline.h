@@ -255,6 +255,7 @@ OX_ACCESSOR const char *ox_op_name(const OxOp *op) { return op->kind->def.name; 
 OX_ACCESSOR const OxOpKind *ox_op_kind(const OxOp *op) { return op->kind; }
 OX_ACCESSOR uint32_t ox_kind_id(const OxOpKind *kind) { return kind->id; }
 OX_ACCESSOR const OxOpDef *ox_kind_def(const OxOpKind *kind) { return &kind->def; }
+OX_ACCESSOR const OxDialectDef *ox_kind_dialect(const OxOpKind *kind) { return kind->dialect_def; }
 OX_ACCESSOR int ox_op_code(const OxOp *op, const OxDialectDef *dialect) {
   return op && op->kind->dialect_def == dialect ? op->kind->def.code : 0;
 }
@@ -303,6 +304,7 @@ OX_ACCESSOR OxAttr *ox_op_attr_at(const OxOp *op, size_t slot) {
   return slot < op->kind->slot_count ? OX_PROPS(op)->slots[slot] : NULL;
 }
 OX_ACCESSOR OxAttr *ox_op_extra_attrs(const OxOp *op) { return OX_PROPS(op)->extra; }
+OX_ACCESSOR bool ox_op_has_attrs(const OxOp *op) { return OX_PROPS(op) != op->kind->default_props; }
 OX_ACCESSOR const void *ox_op_attr_key(const OxOp *op) { return OX_PROPS(op); }
 
 OX_ACCESSOR OxRegion *ox_block_region(const OxBlock *block) { return block->region; }

@@ -5,6 +5,24 @@
 static const OxPassDef passes[] = {
     {sizeof(OxPassDef), "mem2reg", "Turns local variables in memory into values.",
      .per_function = true, .run = ox_mem2reg},
+    {sizeof(OxPassDef), "sroa", "Splits local aggregates into their fields.", .per_function = true,
+     .run = ox_sroa},
+    {sizeof(OxPassDef), "canonicalize",
+     "Folds ops, applies their patterns and simplifies control flow.", .per_function = true,
+     .run = ox_canonicalize},
+    {sizeof(OxPassDef), "cse", "Merges ops that compute the same value.", .per_function = true,
+     .run = ox_cse},
+    {sizeof(OxPassDef), "dce", "Erases dead ops, block arguments and blocks.", .per_function = true,
+     .run = ox_dce},
+    {sizeof(OxPassDef), "sccp", "Propagates constants through branches and block arguments.",
+     .per_function = true, .run = ox_sccp},
+    {sizeof(OxPassDef), "licm", "Moves invariant computations out of loops.", .per_function = true,
+     .run = ox_licm},
+    {sizeof(OxPassDef), "inline",
+     "Inlines always-inline functions, and those of at most `threshold` ops.", "threshold=40",
+     .run = ox_inline},
+    {sizeof(OxPassDef), "symbol-dce", "Erases private functions and globals that are never named.",
+     .run = ox_symbol_dce},
 };
 
 bool ox_register_passes(OxContext *ctx) {

@@ -173,15 +173,10 @@ static void find_merge_blocks(Promoter *p, const Slot *slot) {
 
 // Counts the edges into a block; 0 if one comes from an op that cannot be given arguments.
 static uint32_t count_edges(BlockPlan *plan, const OxBlock *block) {
-  if (plan->edge_count)
-    return plan->edge_count;
-  uint32_t count = 0;
-  OX_EACH_EDGE(edge, block) {
-    if (!ox_kind_dialect(ox_op_kind(ox_edge_op(edge))))
-      return 0;
-    count++;
-  }
-  return plan->edge_count = count;
+  if (!plan->edge_count && ox_has_known_edges(block))
+    OX_EACH_EDGE(edge, block)
+      plan->edge_count++;
+  return plan->edge_count;
 }
 
 static void add_address(Promoter *p, Slot *slot, OxValue *value) {
@@ -348,12 +343,8 @@ static void promote(Promoter *p) {
     if (p->plans[ox_block_id(block)].edge_numbers)
       pass_arguments(p, ox_block_last(block), p->plans[ox_block_id(block)].edge_numbers);
   // What still uses an address is a marker, an observer or a later address.
-  while (p->addresses.count) {
-    OxValue *address = p->addresses.items[--p->addresses.count].value;
-    while (ox_value_first_use(address))
-      ox_op_erase(ox_use_op(ox_value_first_use(address)));
-    ox_op_erase(ox_value_op(address));
-  }
+  while (p->addresses.count)
+    ox_erase_address(p->addresses.items[--p->addresses.count].value);
 }
 
 // Finds the slots that can go now, and says whether that changed the IR, which outdates the list.
@@ -411,9 +402,7 @@ bool ox_mem2reg(OxPass *pass, OxOp *root) {
                 ox_builder_create(ctx),
                 ox_interface(ctx, OX_SLOT_INTERFACE),
                 ox_interface(ctx, OX_SLOT_USER_INTERFACE)};
-  if (!ox_each_region(root, promote_region, &p))
-    ox_pass_unchanged(pass);
-  ox_pass_preserve_cfg(pass);
+  bool changed = ox_each_region(root, promote_region, &p);
   ox_builder_destroy(p.aside);
-  return true;
+  return ox_pass_end(pass, changed);
 }
