@@ -9,6 +9,17 @@ add_library(test-dialect MODULE EXCLUDE_FROM_ALL $<TARGET_OBJECTS:test-dialect-o
 set_target_properties(test-dialect PROPERTIES PREFIX "")
 add_dependencies(unit-tests test-dialect)
 
+# Stand-ins for libraries that ox loads: mock_cuda.c becomes lib/mock-cuda.so.
+file(GLOB mocks CONFIGURE_DEPENDS */Inputs/mock_*.c)
+foreach(mock IN LISTS mocks)
+  cmake_path(GET mock STEM name)
+  string(REPLACE _ - name ${name})
+  add_library(${name} MODULE EXCLUDE_FROM_ALL ${mock})
+  set_target_properties(${name} PROPERTIES PREFIX "")
+  target_include_directories(${name} PRIVATE ../include ../lib)
+  add_dependencies(unit-tests ${name})
+endforeach()
+
 find_package(PkgConfig QUIET)
 if(PkgConfig_FOUND)
   pkg_check_modules(CHECK QUIET IMPORTED_TARGET check)

@@ -23,6 +23,7 @@ config.test_exec_root = str(build / "test-output")
 # A sanitizer's report must not pass for the exit status 1 that a test expects.
 config.environment = os.environ | {
     "PATH": path,
+    "OX_CACHE": "",
     "ASAN_OPTIONS": "abort_on_error=1:protect_shadow_gap=0",
     "UBSAN_OPTIONS": "abort_on_error=1:print_stacktrace=1",
 }
