@@ -11,6 +11,13 @@
 #define ALIASING                                                                                   \
   "access_groups: access_groups?, alias_scopes: alias_scopes?, noalias_scopes: alias_scopes?, "    \
   "tbaa: tbaa_tags?"
+#define NAMED_PARAMS "`<` struct(params) `>`"
+/// The row of an attribute that stands for a node of metadata.
+#define NODE(word, CODE, text, parameters)                                                         \
+  {                                                                                                \
+    "llvm." word, text, .params = parameters, .syntax = NAMED_PARAMS, .alias = word,               \
+                        .code = OX_LLVM_##CODE                                                     \
+  }
 #define ARG_ATTRS "arg_attrs: dicts?, res_attrs: dicts?"
 #define BUNDLES "op_bundle_sizes: i32_array = [], op_bundle_tags: strings?"
 
@@ -77,22 +84,28 @@ extern const OxDialectDef ox_dlti_dialect;
 /// What a #dlti.dl_spec says, as LLVM spells it. Sets `*fault` and returns NULL if it cannot.
 const char *ox_dlti_layout_string(OxArena *arena, const OxAttr *spec, const char **fault);
 
+/// Checks the data layout that holds at `op`.
+bool ox_llvm_verify_layout(const OxOp *op);
+/// Whether this is an array of strings.
+bool ox_llvm_is_string_list(OxAttr *attr);
+/// Whether this is an array whose items all have this code.
+bool ox_llvm_is_list_of(const OxAttr *attr, OxLlvmAttr code);
 /// Why `value` is no constant of `type`, or NULL if it is one.
 const char *ox_llvm_constant_fault(const OxAttr *value, const OxType *type);
 /// The dialect's `constant` hook.
 OxValue *ox_llvm_build_constant(OxBuilder *b, OxAttr *value, OxType *type);
-/// Checks that the attribute at `slot`, if set, is a power of two that LLVM takes.
-bool ox_llvm_verify_alignment(OxOp *op, size_t slot);
+/// Prints an integer without its type, and an `i1` as 0 or -1.
+void ox_llvm_print_signed(OxPrinter *p, const OxAttr *number);
+/// Checks `res_attrs` against the result's type, which is NULL if there is no result.
+bool ox_llvm_verify_result_attrs(OxOp *op, const OxAttr *list, OxType *type);
 /// Checks the attributes of one parameter, or of the result, which has this type.
 bool ox_llvm_verify_param(OxOp *op, const OxAttr *attrs, OxType *type, bool is_result);
 /// Checks `arg_attrs`, at `slot`, against `count` operands from `first` on, and `res_attrs`.
 bool ox_llvm_verify_arg_attrs(OxOp *op, size_t slot, size_t first, size_t count);
-/// Checks the sizes and tags of operand bundles, at `slot`, against operand group 1.
-bool ox_llvm_verify_bundles(OxOp *op, size_t slot);
-/// The symbol that `op` refers to by `name`; reports one that is missing.
-OxOp *ox_llvm_find_symbol(OxOp *op, const OxSymbolTable *symbols, const OxAttr *name);
-/// The bits of a scalar or a vector under the layout that holds at `op`.
-uint64_t ox_llvm_bits_at(const OxOp *op, const OxType *type);
+/// Checks that an op with fast-math flags has a result that they can apply to.
+bool ox_llvm_verify_fastmath(OxOp *op, const OxSymbolTable *symbols);
+/// Prints a space and the keyword of the enumeration at `slot`, unless its value is 0.
+void ox_llvm_print_keyword(OxPrinter *p, const OxOp *op, size_t slot, const char *enumeration);
 
 // The interfaces that mem2reg is written on.
 extern const OxSlotMethods ox_llvm_alloca_slot;

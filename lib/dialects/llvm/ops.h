@@ -216,8 +216,7 @@ typedef enum OxLlvmAttr {
   OX_LLVM_DI_EXPRESSION, OX_LLVM_DI_EXPRESSION_ELEM, OX_LLVM_DI_GLOBAL_VARIABLE_EXPRESSION,
   // Debug nodes: first those that are not scopes, then scopes, of which the last are types.
   OX_LLVM_DI_ANNOTATION, OX_LLVM_DI_IMPORTED_ENTITY, OX_LLVM_DI_LABEL, OX_LLVM_DI_SUBRANGE,
-  OX_LLVM_DI_ENUMERATOR, OX_LLVM_DI_TEMPLATE_PARAMETER, OX_LLVM_DI_GLOBAL_VARIABLE,
-  OX_LLVM_DI_LOCAL_VARIABLE,
+  OX_LLVM_DI_GLOBAL_VARIABLE, OX_LLVM_DI_LOCAL_VARIABLE,
   OX_LLVM_DI_FILE, OX_LLVM_DI_COMPILE_UNIT, OX_LLVM_DI_MODULE, OX_LLVM_DI_NAMESPACE,
   OX_LLVM_DI_SUBPROGRAM, OX_LLVM_DI_LEXICAL_BLOCK, OX_LLVM_DI_LEXICAL_BLOCK_FILE,
   OX_LLVM_DI_NULL_TYPE, OX_LLVM_DI_BASIC_TYPE, OX_LLVM_DI_DERIVED_TYPE, OX_LLVM_DI_COMPOSITE_TYPE,
@@ -228,6 +227,10 @@ typedef enum OxLlvmAttr {
 static inline OxLlvmAttr ox_llvm_attr(const OxAttr *attr) {
   return (OxLlvmAttr)ox_attr_code(attr, &ox_llvm_dialect);
 }
+
+/// The bits of LLVM's debug flags that MLIR has names for.
+enum { OX_LLVM_DI_KNOWN_FLAGS = 0x3fddffff, OX_LLVM_DI_KNOWN_SUBPROGRAM_FLAGS = 0xbff };
+enum { OX_LLVM_DW_OP_FRAGMENT = 0x1000, OX_LLVM_DW_OP_CONVERT };
 
 /// In the indices of a getelementptr: the next of its operands after the base.
 #define OX_LLVM_DYNAMIC_INDEX INT32_MIN

@@ -268,6 +268,7 @@ TEST(accepts_floats, OR_VECTOR(is_float))
 TEST(accepts_ptrs, OR_VECTOR(is_ptr))
 TEST(accepts_bools, accepts_ints(type) && ox_type_width(ox_type_scalar(type)) == 1)
 TEST(accepts_int_vector, is_vector(type) && accepts_ints(type))
+TEST(accepts_mask, is_vector(type) && accepts_bools(type))
 TEST(accepts_float_vector, is_vector(type) && accepts_floats(type))
 TEST(accepts_ptr_vector, is_vector(type) && accepts_ptrs(type))
 
@@ -295,6 +296,7 @@ static const OxConstraintDef constraints[] = {
     {"floats", "one of LLVM's floats or a vector of them", .accepts_type = accepts_floats},
     {"ptrs", "an LLVM pointer or a vector of them", .accepts_type = accepts_ptrs},
     {"bools", "i1 or a vector of i1", .accepts_type = accepts_bools},
+    {"mask", "a vector of i1", .accepts_type = accepts_mask},
     {"int_vector", "a vector of signless integers", .accepts_type = accepts_int_vector},
     {"float_vector", "a vector of LLVM's floats", .accepts_type = accepts_float_vector},
     {"ptr_vector", "a vector of LLVM pointers", .accepts_type = accepts_ptr_vector},
