@@ -1,0 +1,324 @@
+// What the parts of the LLVM IR writer share.
+//
+// Each op of the module is written by itself, on any thread, into that thread's buffer. Text that
+// needs a module-wide number or definition (a metadata node, a named struct) holds a mark in its
+// place: a control byte, which escaping keeps out of all other text, and a pointer. One last pass
+// copies the pieces in the module's order and numbers the marks as it meets them, so the result
+// does not depend on the threads.
+#ifndef OX_TARGET_LLVMIR_WRITER_H
+#define OX_TARGET_LLVMIR_WRITER_H
+
+#include "dialects/llvm/ops.h"
+#include "target/llvmir.h"
+
+/// A kept spelling. At least 32 readable bytes follow it, and the first is a NUL.
+typedef struct Text {
+  const char *data;
+  size_t size;
+} Text;
+
+/// What a mark's attribute is.
+typedef enum Mark {
+  MARK_NODE,    // an attribute that stands for a metadata node
+  MARK_SPELLED, // a string: the text of a metadata node
+  MARK_GROUP,   // a string: the text of an attribute group
+  MARK_STRUCT,  // a struct type that has a name
+  MARK_DECLARE, // two strings: an intrinsic's name and its declaration. It takes no room.
+} Mark;
+enum { MARK_BYTE = 1, MARK_SIZE = 2 + sizeof(OxAttr *) };
+
+/// The places in an instruction or a definition where attributes are spelled.
+typedef enum Part {
+  PART_PREFIX,   // before the opcode; a symbol's linkage
+  PART_FLAGS,    // after the opcode
+  PART_ADDRESS,  // a symbol's unnamed_addr
+  PART_GROUP,    // function attributes
+  PART_SUFFIX,   // after the operands
+  PART_METADATA, // attachments
+  PART_LOOP,     // the attachment that follows a branch into the block that splits its edge
+  PART_COUNT,
+} Part;
+
+/// The spelling of one set of an op's attributes.
+typedef struct Decor {
+  Text parts[PART_COUNT];
+  Text opcode;           // with the flags
+  const char *unwritten; // the name of an attribute that means nothing to LLVM, or NULL
+} Decor;
+
+/// A hash table from two words to a text or a pointer. The first word is never NULL.
+typedef struct CacheEntry {
+  const void *key;
+  uintptr_t role;
+  union {
+    Text text;
+    void *pointer;
+    size_t number;
+  };
+} CacheEntry;
+
+typedef struct Cache {
+  CacheEntry *entries;
+  size_t mask, count;
+} Cache;
+
+/// The second word of a key, where it is not a pointer.
+enum {
+  ROLE_TYPE,
+  ROLE_DECOR,
+  ROLE_PLAN,
+  ROLE_PARAMETER,
+  ROLE_PASSTHROUGH,
+  ROLE_TAGS,
+  ROLE_FREE, // the first of the numbers that a file may use with keys of its own
+};
+
+typedef struct Module Module;
+typedef struct Body Body;
+
+/// One thread's state.
+typedef struct Writer {
+  OxContext *ctx;
+  const Module *module;
+  OxBuffer out;
+  OxArena *arena;   // lasts as long as the writer
+  OxArena *scratch; // lasts for one op of the module
+  Cache cache;
+  OX_VEC(Text) constants; // the spellings of the current function's constant values
+  Body *body;             // the blocks and edges of the current function
+  OxOp *op;               // where an error is reported
+  bool failed;
+} Writer;
+
+struct Module {
+  OxOp *op;
+  OxLLVMIROptions options;
+  OxSymbolTable *symbols;
+  const OxAttr *zero, *undef, *poison;
+};
+
+/// A value whose number has this bit is spelled by `constants`; any other is `%number`.
+#define CONSTANT_BIT 0x80000000U
+
+// ---- text.c ----
+
+/// Reports an error at the current op, unless one has been reported. Returns false.
+bool ox_ll_fail(Writer *w, const char *format, ...) OX_PRINTF(2);
+/// Takes what was written since `start` out of the buffer and keeps it.
+Text ox_ll_cut(Writer *w, size_t start);
+/// Adds a key that is not there. The entry is valid until the next is added.
+CacheEntry *ox_ll_cache_add(Writer *w, const void *key, uintptr_t role);
+/// ox_ll_cut(), and unless an error has been reported, caches the text.
+Text ox_ll_remember(Writer *w, size_t start, const void *key, uintptr_t role);
+void ox_ll_escaped(Writer *w, const char *bytes, size_t size);
+/// Writes a string attribute in quotes.
+void ox_ll_quoted(Writer *w, const OxAttr *string);
+/// Writes `sigil` and a string or a symbol's name, quoted if it must be.
+void ox_ll_name(Writer *w, char sigil, const OxAttr *name);
+void ox_ll_mark(Writer *w, Mark mark, const OxAttr *attr);
+/// Replaces what was written since `start` with a mark for it.
+void ox_ll_mark_since(Writer *w, Mark mark, size_t start);
+
+static inline CacheEntry *cache_slot(const Cache *cache, const void *key, uintptr_t role) {
+  size_t at = (((uintptr_t)key + role * 31) * 0x9e3779b97f4a7c15U) >> 36;
+  for (;; at++) {
+    CacheEntry *entry = &cache->entries[at & cache->mask];
+    if (OX_LIKELY(entry->key == key && entry->role == role) || !entry->key)
+      return entry;
+  }
+}
+
+static inline CacheEntry *cached(const Writer *w, const void *key, uintptr_t role) {
+  CacheEntry *entry = cache_slot(&w->cache, key, role);
+  return entry->key ? entry : NULL;
+}
+
+static inline void put(Writer *w, const char *text) { ox_put_text(&w->out, text); }
+static inline void put_char(Writer *w, char c) { ox_put_char(&w->out, c); }
+static inline void put_uint(Writer *w, uint64_t value) { ox_put_uint(&w->out, value); }
+static inline void put_int(Writer *w, int64_t value) { ox_buffer_int(&w->out, value); }
+#define PUT_FORMAT(w, ...) ((void)ox_buffer_format(&(w)->out, __VA_ARGS__))
+
+static inline void put_text(Writer *w, Text text) {
+  if (text.size)
+    ox_put_padded(&w->out, text.data, text.size);
+}
+
+/// Writes a comma before each item of a list but the first.
+static inline void put_comma(Writer *w, size_t index) {
+  if (index)
+    put(w, ", ");
+}
+
+// ---- types.c ----
+
+Text ox_ll_spell_type(Writer *w, OxType *type);
+/// Writes the suffix that a type gives to the name of an overloaded intrinsic.
+void ox_ll_mangled_type(Writer *w, OxType *type);
+/// Writes a struct's fields in their brackets.
+void ox_ll_struct_body(Writer *w, OxType *type);
+/// The bracket that opens or closes a constant of an aggregate type.
+const char *ox_ll_bracket(OxType *type, bool close);
+
+static inline Text type_text(Writer *w, OxType *type) {
+  const CacheEntry *entry = cached(w, type, ROLE_TYPE);
+  return OX_LIKELY(entry) ? entry->text : ox_ll_spell_type(w, type);
+}
+
+static inline OxType *type_at(const OxOp *op, size_t slot) {
+  return ox_attr_as_type(ox_op_attr_at(op, slot));
+}
+
+static inline bool is_pointer(const OxType *type) {
+  return ox_type_code(type, &ox_llvm_dialect) == OX_LLVM_PTR_TYPE;
+}
+
+static inline void put_type(Writer *w, OxType *type) { put_text(w, type_text(w, type)); }
+
+/// Writes a type, or `void` for NULL.
+static inline void put_result_type(Writer *w, OxType *type) {
+  if (type)
+    put_type(w, type);
+  else
+    put(w, "void");
+}
+
+// ---- attributes.c, parameters.c ----
+
+const Decor *ox_ll_spell_decor(Writer *w, OxOp *op);
+/// The attributes of one of the parameters or results in `list`, each with a space before it.
+Text ox_ll_parameter_attrs(Writer *w, const OxAttr *list, size_t index);
+/// Writes the function attributes in a `passthrough` list.
+void ox_ll_passthrough(Writer *w, const OxAttr *list);
+/// Where LLVM packs the two bits (read, write) for each kind of memory.
+enum { MEMORY_ARGUMENT, MEMORY_INACCESSIBLE, MEMORY_ERRNO, MEMORY_OTHER };
+void ox_ll_memory_effects(Writer *w, unsigned effects);
+/// Whether `list`, whose words each have a space on both sides, has this word.
+bool ox_ll_is_listed(const char *list, const char *word, size_t size);
+/// Whether an attribute that the writer does not know must not be passed over.
+bool ox_ll_is_reserved(const char *name);
+
+static inline const Decor *decor_of(Writer *w, OxOp *op) {
+  const CacheEntry *entry = cached(w, ox_op_attr_key(op), ROLE_DECOR);
+  const Decor *decor = OX_LIKELY(entry) ? entry->pointer : ox_ll_spell_decor(w, op);
+  if (OX_UNLIKELY(decor->unwritten))
+    ox_reportf(w->ctx, OX_WARNING, ox_op_loc(op), "attribute '%s' has no meaning in LLVM IR",
+               decor->unwritten);
+  return decor;
+}
+
+// ---- constants.c, initializers.c ----
+
+enum { MAX_CONSTANT_PARTS = 1 << 27 };
+
+/// Whether the op is no instruction in LLVM IR, but spelled at each of its uses.
+static inline bool is_constant_op(const OxOp *op) {
+  return ox_llvm_op(op) >= OX_LLVM_CONSTANT && ox_llvm_op(op) <= OX_LLVM_BLOCKADDRESS;
+}
+
+/// Writes a constant of `type`, without the type. Of a string or dense data it takes the elements
+/// from `offset` on.
+void ox_ll_constant(Writer *w, OxType *type, const OxAttr *value, size_t offset);
+/// The constant of a member of such a constant; it updates `*offset`.
+const OxAttr *ox_ll_constant_member(OxType *type, const OxAttr *value, size_t index,
+                                    size_t *offset);
+/// Writes the address of a symbol.
+void ox_ll_address(Writer *w, const OxAttr *symbol);
+/// The value of a constant op as an attribute; NULL for a block's address.
+const OxAttr *ox_ll_constant_attr(Writer *w, const OxOp *op);
+/// The spelling of a constant op's result.
+Text ox_ll_constant_op(Writer *w, OxOp *op);
+/// Writes the value that the region of a global or an alias returns, without its type.
+void ox_ll_initializer(Writer *w, OxOp *global);
+
+// ---- function.c, instructions.c, calls.c ----
+
+void ox_ll_function(Writer *w, OxOp *func);
+/// Writes `label %name` for a successor of the terminator that is being written.
+void ox_ll_successor(Writer *w, OxOp *op, size_t index);
+void ox_ll_instruction(Writer *w, OxOp *op);
+const char *ox_ll_opcode(const OxOp *op);
+
+/// An argument of a call: a value or else an attribute. Without a type it is metadata.
+typedef struct Argument {
+  OxType *type;
+  const OxValue *value;
+  const OxAttr *attr;
+  uint64_t alignment;
+} Argument;
+
+/// A call of a symbol, of an address or, with neither, of the op's assembly text.
+typedef struct Call {
+  OxOp *op;
+  OxAttr *symbol;
+  const OxValue *address;
+  OxType *variadic; // the callee's type, if that is variadic
+  Argument *arguments;
+  size_t count;
+  const OxAttr *arg_attrs;
+  Text result_attrs;
+  size_t bundles; // 1 more than the position of the bundles' sizes, or 0
+  bool forwards_varargs;
+} Call;
+
+static inline bool is_call_op(const OxOp *op) {
+  OxLlvmOp code = ox_llvm_op(op);
+  return (code >= OX_LLVM_CALL && code <= OX_LLVM_INLINE_ASM) ||
+         (code >= OX_LLVM_DBG_DECLARE && code <= OX_LLVM_ASSUME) || code >= OX_LLVM_MEMCPY;
+}
+
+void ox_ll_call(Writer *w, OxOp *op, const Decor *decor);
+/// Whether a declared attribute of an intrinsic's op is one of the call's arguments.
+bool ox_ll_is_argument(const OxOp *op, size_t slot);
+void ox_ll_intrinsic(Writer *w, OxOp *op, const Decor *decor);
+
+static inline void put_value(Writer *w, const OxValue *value) {
+  uint32_t id = ox_value_id(value);
+  if (id & CONSTANT_BIT) {
+    put_text(w, w->constants.items[id & ~CONSTANT_BIT]);
+    return;
+  }
+  char *at = ox_room(&w->out, 24);
+  *at = '%';
+  w->out.size = (size_t)(ox_write_uint(at + 1, id) - w->out.data);
+}
+
+/// Writes `type value`.
+static inline void put_typed(Writer *w, const OxValue *value) {
+  put_type(w, ox_value_type(value));
+  put_char(w, ' ');
+  put_value(w, value);
+}
+
+/// Starts the line of the instruction that gives the op's result, if it has one.
+static inline void begin_instruction(Writer *w, const OxOp *op) {
+  put(w, "  ");
+  if (ox_op_result_count(op)) {
+    put_value(w, ox_op_result(op, 0));
+    put(w, " = ");
+  }
+}
+
+/// Ends an instruction's line with its attachments.
+static inline void end_instruction(Writer *w, const Decor *decor) {
+  put_text(w, decor->parts[PART_METADATA]);
+  put_text(w, decor->parts[PART_LOOP]);
+  put_char(w, '\n');
+}
+
+// ---- globals.c, metadata.c ----
+
+/// Writes one op of the module that is not a function.
+void ox_ll_global(Writer *w, OxOp *op);
+/// Writes the target and the module's assembly text.
+void ox_ll_module_header(Writer *w);
+/// Writes the lists that the whole module contributes to: constructors and named metadata.
+void ox_ll_module_lists(Writer *w);
+/// Adds to named metadata a node of one item, or of an array's items.
+void ox_ll_named_list(Writer *w, const char *name, const OxAttr *item);
+/// Writes the definition of the metadata node that an attribute stands for.
+void ox_ll_node(Writer *w, const OxAttr *attr);
+/// Writes a metadata operand: a string, a number, a symbol or a list of them.
+void ox_ll_metadata(Writer *w, const OxAttr *value);
+
+#endif
