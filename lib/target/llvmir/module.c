@@ -66,6 +66,21 @@ static bool write_piece(void *data, size_t index, unsigned worker) {
   return !w->failed;
 }
 
+// A small module is written in less time than a thread takes to start.
+static bool write_pieces(Job *job) {
+  enum { SMALL = 2000 };
+  OxOp *module = job->module.op;
+  size_t ops = 0;
+  for (OxOp *op = module; op && ops < SMALL; op = ox_walk_next(module, op))
+    ops++;
+  if (ops == SMALL)
+    return ox_parallel_for(ox_op_context(module), job->pieces.count, write_piece, job);
+  bool ok = true;
+  for (size_t i = 0; i < job->pieces.count; i++)
+    ok &= write_piece(job, i, 0);
+  return ok;
+}
+
 // ---- Joining ----
 
 enum { ROLE_MARK = ROLE_FREE, ROLE_NAME = ROLE_MARK + MARK_DECLARE + 1, ROLE_CLASH };
@@ -241,7 +256,7 @@ static bool write_module(void *data) {
   module->poison = ox_attr_get(ctx, "llvm.poison", NULL, 0);
   OX_EACH_OP(op, ox_op_body(module->op))
     OX_PUSH(job->arena, job->pieces, (Piece){.op = op});
-  return module->symbols && ox_parallel_ir(ctx, job->pieces.count, write_piece, job) && join(job);
+  return module->symbols && write_pieces(job) && join(job);
 }
 
 bool ox_write_llvmir(OxBuffer *out, OxOp *module, const OxLLVMIROptions *options) {
