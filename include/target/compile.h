@@ -34,6 +34,8 @@ typedef enum OxCompileFlag {
   OX_COMPILE_LINE_INFO = 1 << 4,   ///< carry locations to the output
   OX_COMPILE_DEBUG = 1 << 5,       ///< describe variables too; the default level becomes OX_O0
   OX_COMPILE_IN_PLACE = 1 << 6,    ///< save a copy: afterwards the module may only be erased
+  /// No other module will call this one's functions, so only its kernels need stay visible.
+  OX_COMPILE_KERNELS_ONLY = 1 << 7,
 } OxCompileFlag;
 
 /// Start it as `{.size = sizeof(OxCompileOptions)}`: zero is the default of every other field.

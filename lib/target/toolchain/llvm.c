@@ -102,14 +102,37 @@ bool ox_llvm_initialize(OxLlvm *llvm, const char *names) {
   return true;
 }
 
-LLVMModuleRef ox_llvm_parse(OxLlvm *llvm, const char *name, const char *bytes, size_t size) {
+static LLVMModuleRef parse(OxLlvm *llvm, LLVMContextRef context, const char *name,
+                           const char *bytes, size_t size) {
   LLVMMemoryBufferRef buffer = llvm->LLVMCreateMemoryBufferWithMemoryRange(bytes, size, name, true);
   LLVMModuleRef module = NULL;
   char *message = NULL;
-  bool failed = llvm->LLVMParseIRInContext(llvm->context, buffer, &module, &message) ||
+  bool failed = llvm->LLVMParseIRInContext(context, buffer, &module, &message) ||
                 llvm->LLVMVerifyModule(module, VERIFIER_RETURNS_STATUS, &message);
   if (failed)
     ox_llvm_fail(llvm, message);
   llvm->LLVMDisposeMessage(message);
   return failed ? NULL : module;
+}
+
+// Given debug info, LLVM's parser runs the verifier itself, which prints what it finds. So first
+// check a copy whose module flag is misspelt: the parser then drops the debug info instead.
+static bool check_quietly(OxLlvm *llvm, const char *name, const char *bytes, size_t size) {
+  static const char flag[] = "!\"Debug Info Version\"";
+  const char *found = memmem(bytes, size, flag, sizeof flag - 1);
+  if (!found)
+    return true;
+  char *copy = memcpy(ox_alloc(llvm->tc->ctx, size + 1), bytes, size + 1);
+  copy[found - bytes + 2] = 'd';
+  LLVMContextRef context = llvm->LLVMContextCreate();
+  llvm->LLVMContextSetDiagnosticHandler(context, on_diagnostic, llvm);
+  bool ok = parse(llvm, context, name, copy, size);
+  llvm->LLVMContextDispose(context);
+  ox_free(llvm->tc->ctx, copy);
+  return ok;
+}
+
+LLVMModuleRef ox_llvm_parse(OxLlvm *llvm, const char *name, const char *bytes, size_t size) {
+  return check_quietly(llvm, name, bytes, size) ? parse(llvm, llvm->context, name, bytes, size)
+                                                : NULL;
 }

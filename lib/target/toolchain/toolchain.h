@@ -55,6 +55,9 @@ const OxFound *ox_need_part(OxToolchain *tc, OxPart part);
   _Static_assert(__builtin_types_compatible_p(__typeof__(name), result parameters), #name);
 // NOLINTEND(bugprone-macro-parentheses)
 
+/// For a library's constants, as rows `X(name, value)`. Ours get the prefix OX_.
+#define OX_CONSTANT_VALUE(name, value) OX_##name = (value),
+
 /// Fills `table` with a pointer for each of `names`, which an empty name ends. A missing library
 /// or function is an error.
 bool ox_load_symbols(OxToolchain *tc, OxPart part, const char *names, void *table);

@@ -1,0 +1,149 @@
+// The LLVM back end: parses the module's text, links, optimises and emits PTX, all in process.
+#include "target/backend/llvm_api.h"
+
+// The newest PTX version that LLVM knows. It would print a warning for a later one.
+static unsigned newest_ptx(const OxLlvm *llvm) { return llvm->major == 21 ? 88 : 90; }
+
+static bool make_machine(OxLlvmRun *run) {
+  OxJob *job = run->job;
+  LLVMTargetRef target;
+  if (run->LLVMGetTargetFromTriple(OX_GPU_TRIPLE, &target, NULL))
+    return ox_llvm_fail(run->llvm, "it lacks the NVPTX target");
+  const char *features = ox_arena_format(job->arena, "+ptx%u", run->ptx_version);
+  run->machine = run->LLVMCreateTargetMachine(target, OX_GPU_TRIPLE, ox_arch_name(job->arch),
+                                              features, job->options.opt_level - OX_O0,
+                                              OX_LLVMRelocDefault, OX_LLVMCodeModelDefault);
+  run->LLVMSetTargetMachineAsmVerbosity(run->machine, false);
+  LLVMTargetDataRef layout = run->LLVMCreateTargetDataLayout(run->machine);
+  run->LLVMSetModuleDataLayout(run->module, layout);
+  run->LLVMDisposeTargetData(layout);
+  return true;
+}
+
+static bool run_passes(OxLlvmRun *run, const char *passes) {
+  LLVMPassBuilderOptionsRef options = run->LLVMCreatePassBuilderOptions();
+  run->LLVMPassBuilderOptionsSetSLPVectorization(options, run->job->options.opt_level >= OX_O2);
+  bool ok =
+      ox_llvm_check(run->llvm, run->LLVMRunPasses(run->module, passes, run->machine, options));
+  run->LLVMDisposePassBuilderOptions(options);
+  return ok && !run->llvm->error[0];
+}
+
+static void hide_helpers(OxLlvmRun *run) {
+  OX_EACH_FUNCTION(run, f, run->module) {
+    if (run->LLVMIsDeclaration(f) || run->LLVMGetFunctionCallConv(f) == OX_LLVMPTXKernelCallConv)
+      continue;
+    run->LLVMSetComdat(f, NULL);
+    run->LLVMSetLinkage(f, OX_LLVMInternalLinkage);
+  }
+}
+
+static bool optimize(OxLlvmRun *run) {
+  static const char *const pipelines[] = {[OX_O0] = "default<O0>,globaldce",
+                                          [OX_O1] = "default<O1>",
+                                          [OX_O2] = "default<O2>",
+                                          [OX_O3] = "default<O3>"};
+  // The approximate instructions take no vectors.
+  if (ox_job_has(run->job, OX_COMPILE_APPROX_DIV | OX_COMPILE_APPROX_SQRT) &&
+      !run_passes(run, "function(scalarizer)"))
+    return false;
+  ox_llvm_apply_float_options(run);
+  if (ox_job_has(run->job, OX_COMPILE_KERNELS_ONLY))
+    hide_helpers(run);
+  return run_passes(run, pipelines[run->job->options.opt_level]);
+}
+
+static bool emit(OxLlvmRun *run) {
+  char *message = NULL;
+  LLVMMemoryBufferRef text = NULL;
+  run->reached_emitter = true;
+  if (run->LLVMTargetMachineEmitToMemoryBuffer(run->machine, run->module, OX_LLVMAssemblyFile,
+                                               &message, &text))
+    ox_llvm_fail(run->llvm, message);
+  run->llvm->LLVMDisposeMessage(message);
+  if (!run->llvm->error[0]) {
+    run->out->size = 0;
+    ox_put(run->out, run->LLVMGetBufferStart(text), run->LLVMGetBufferSize(text));
+  }
+  run->llvm->LLVMDisposeMemoryBuffer(text);
+  return true;
+}
+
+static bool print(OxLlvmRun *run) {
+  char *text = run->LLVMPrintModuleToString(run->module);
+  ox_put_text(run->out, text);
+  run->llvm->LLVMDisposeMessage(text);
+  return true;
+}
+
+static bool run_steps(void *data) {
+  OxLlvmRun *run = data;
+  OxJob *job = run->job;
+  run->module = ox_llvm_parse(run->llvm, "<LLVM IR>", job->ir.data, job->ir.size);
+  if (!run->module || !make_machine(run) || !ox_llvm_resolve(run) || !optimize(run))
+    return false;
+  return job->options.format == OX_TO_OPTIMIZED_LLVM_IR ? print(run) : emit(run);
+}
+
+// Compiles once, in a session of its own. A failure leaves the output as it was.
+static bool attempt(OxLlvmRun *run, unsigned ptx_version) {
+  if (!run->llvm->context && !ox_llvm_open(run->llvm, &run->job->tc))
+    return false;
+  run->ptx_version = ptx_version;
+  run->reached_emitter = false;
+  bool ok = ox_llvm_guard(run->llvm, run_steps, run);
+  if (run->builder && !run->llvm->wrecked)
+    run->LLVMDisposeBuilder(run->builder);
+  if (run->machine && !run->llvm->wrecked)
+    run->LLVMDisposeTargetMachine(run->machine);
+  run->builder = NULL;
+  run->machine = NULL;
+  ox_llvm_close(run->llvm);
+  return ok;
+}
+
+// Some plain LLVM instructions need a later PTX version, and LLVM tells only by failing. So bisect
+// between the version that failed and the newest, if that one serves.
+static bool find_version(OxLlvmRun *run, unsigned failed) {
+  unsigned serves = newest_ptx(run->llvm);
+  if (failed >= serves || !attempt(run, serves))
+    return false;
+  while (ox_next_ptx_version(failed) < serves) {
+    unsigned middle = ox_next_ptx_version((failed + serves) / 2 - 1);
+    if (middle <= failed || middle >= serves)
+      middle = ox_next_ptx_version(failed);
+    *(attempt(run, middle) ? &serves : &failed) = middle;
+  }
+  return true;
+}
+
+static bool check_arch(const OxJob *job) {
+  unsigned number = ox_arch_number(job->arch);
+  if (job->llvm.major >= 22 || (number != 88 && number != 110))
+    return true;
+  return ox_error(job->ctx, OX_UNKNOWN_LOC,
+                  "%s needs LLVM 22 or --backend=nvvm, and this is LLVM %u",
+                  ox_arch_name(job->arch), job->llvm.major);
+}
+
+bool ox_llvm_compile(OxJob *job, OxBuffer *out) {
+  OxLlvmRun run = {.job = job, .llvm = &job->llvm, .out = out};
+  if (!ox_write_ir(job, OX_LLVMIR_LLVM) || !ox_llvm_open(&job->llvm, &job->tc) ||
+      !check_arch(job) ||
+      !ox_load_symbols(&job->tc, OX_PART_LLVM, OX_LLVM_BACKEND_FUNCTIONS(OX_SYMBOL_NAME), &run) ||
+      !ox_llvm_initialize(&job->llvm, "LLVMInitializeNVPTXTargetInfo\0LLVMInitializeNVPTXTarget\0"
+                                      "LLVMInitializeNVPTXTargetMC\0"
+                                      "LLVMInitializeNVPTXAsmPrinter\0"))
+    return false;
+  unsigned version = OX_MIN(job->ptx_version, newest_ptx(&job->llvm));
+  if (attempt(&run, version) ||
+      (run.reached_emitter && !job->options.ptx_version && find_version(&run, version)))
+    return true;
+  if (!job->llvm.error[0])
+    return false;
+  const char *what =
+      run.reached_emitter
+          ? ox_arena_format(job->arena, "LLVM cannot compile this for %s", ox_arch_name(job->arch))
+          : "LLVM refuses this";
+  return ox_blame(job, what, job->llvm.error);
+}

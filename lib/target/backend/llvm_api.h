@@ -1,0 +1,125 @@
+// The part of LLVM's C API that the back end calls, and the state of one run through LLVM.
+#ifndef OX_TARGET_LLVM_API_H
+#define OX_TARGET_LLVM_API_H
+
+#include "target/backend/job.h"
+
+struct LLVMComdat;
+
+#define OX_LLVM_BACKEND_FUNCTIONS(X)                                                               \
+  X(LLVMBool, LLVMGetTargetFromTriple, (const char *, LLVMTargetRef *, char **))                   \
+  X(LLVMTargetMachineRef, LLVMCreateTargetMachine,                                                 \
+    (LLVMTargetRef, const char *, const char *, const char *, unsigned, unsigned, unsigned))       \
+  X(void, LLVMDisposeTargetMachine, (LLVMTargetMachineRef))                                        \
+  X(void, LLVMSetTargetMachineAsmVerbosity, (LLVMTargetMachineRef, LLVMBool))                      \
+  X(LLVMTargetDataRef, LLVMCreateTargetDataLayout, (LLVMTargetMachineRef))                         \
+  X(void, LLVMDisposeTargetData, (LLVMTargetDataRef))                                              \
+  X(LLVMTargetDataRef, LLVMGetModuleDataLayout, (LLVMModuleRef))                                   \
+  X(void, LLVMSetModuleDataLayout, (LLVMModuleRef, LLVMTargetDataRef))                             \
+  X(void, LLVMSetTarget, (LLVMModuleRef, const char *))                                            \
+  X(LLVMBool, LLVMTargetMachineEmitToMemoryBuffer,                                                 \
+    (LLVMTargetMachineRef, LLVMModuleRef, unsigned, char **, LLVMMemoryBufferRef *))               \
+  X(const char *, LLVMGetBufferStart, (LLVMMemoryBufferRef))                                       \
+  X(size_t, LLVMGetBufferSize, (LLVMMemoryBufferRef))                                              \
+  X(char *, LLVMPrintModuleToString, (LLVMModuleRef))                                              \
+  X(LLVMPassBuilderOptionsRef, LLVMCreatePassBuilderOptions, (void))                               \
+  X(void, LLVMDisposePassBuilderOptions, (LLVMPassBuilderOptionsRef))                              \
+  X(void, LLVMPassBuilderOptionsSetSLPVectorization, (LLVMPassBuilderOptionsRef, LLVMBool))        \
+  X(LLVMErrorRef, LLVMRunPasses,                                                                   \
+    (LLVMModuleRef, const char *, LLVMTargetMachineRef, LLVMPassBuilderOptionsRef))                \
+  X(LLVMBool, LLVMCreateMemoryBufferWithContentsOfFile,                                            \
+    (const char *, LLVMMemoryBufferRef *, char **))                                                \
+  X(LLVMBool, LLVMGetBitcodeModuleInContext2,                                                      \
+    (LLVMContextRef, LLVMMemoryBufferRef, LLVMModuleRef *))                                        \
+  X(LLVMBool, LLVMLinkModules2, (LLVMModuleRef, LLVMModuleRef))                                    \
+  X(LLVMValueRef, LLVMGetFirstFunction, (LLVMModuleRef))                                           \
+  X(LLVMValueRef, LLVMGetNextFunction, (LLVMValueRef))                                             \
+  X(LLVMValueRef, LLVMGetNamedFunction, (LLVMModuleRef, const char *))                             \
+  X(LLVMValueRef, LLVMAddFunction, (LLVMModuleRef, const char *, LLVMTypeRef))                     \
+  X(LLVMBasicBlockRef, LLVMGetFirstBasicBlock, (LLVMValueRef))                                     \
+  X(LLVMBasicBlockRef, LLVMGetNextBasicBlock, (LLVMBasicBlockRef))                                 \
+  X(LLVMValueRef, LLVMGetFirstInstruction, (LLVMBasicBlockRef))                                    \
+  X(LLVMValueRef, LLVMGetNextInstruction, (LLVMValueRef))                                          \
+  X(unsigned, LLVMGetInstructionOpcode, (LLVMValueRef))                                            \
+  X(void, LLVMInstructionEraseFromParent, (LLVMValueRef))                                          \
+  X(const char *, LLVMGetValueName2, (LLVMValueRef, size_t *))                                     \
+  X(LLVMBool, LLVMIsDeclaration, (LLVMValueRef))                                                   \
+  X(unsigned, LLVMGetIntrinsicID, (LLVMValueRef))                                                  \
+  X(unsigned, LLVMGetFunctionCallConv, (LLVMValueRef))                                             \
+  X(unsigned, LLVMGetLinkage, (LLVMValueRef))                                                      \
+  X(void, LLVMSetLinkage, (LLVMValueRef, unsigned))                                                \
+  X(void, LLVMSetComdat, (LLVMValueRef, struct LLVMComdat *))                                      \
+  X(LLVMUseRef, LLVMGetFirstUse, (LLVMValueRef))                                                   \
+  X(void, LLVMReplaceAllUsesWith, (LLVMValueRef, LLVMValueRef))                                    \
+  X(LLVMValueRef, LLVMGetOperand, (LLVMValueRef, unsigned))                                        \
+  X(LLVMValueRef, LLVMGetCalledValue, (LLVMValueRef))                                              \
+  X(unsigned, LLVMGetNumArgOperands, (LLVMValueRef))                                               \
+  X(LLVMValueRef, LLVMIsAConstantExpr, (LLVMValueRef))                                             \
+  X(LLVMValueRef, LLVMIsAAddrSpaceCastInst, (LLVMValueRef))                                        \
+  X(LLVMValueRef, LLVMIsAGlobalVariable, (LLVMValueRef))                                           \
+  X(LLVMValueRef, LLVMIsAConstantDataArray, (LLVMValueRef))                                        \
+  X(LLVMValueRef, LLVMGetInitializer, (LLVMValueRef))                                              \
+  X(const char *, LLVMGetAsString, (LLVMValueRef, size_t *))                                       \
+  X(LLVMTypeRef, LLVMTypeOf, (LLVMValueRef))                                                       \
+  X(LLVMTypeRef, LLVMGlobalGetValueType, (LLVMValueRef))                                           \
+  X(LLVMTypeRef, LLVMFloatTypeInContext, (LLVMContextRef))                                         \
+  X(LLVMTypeRef, LLVMInt32TypeInContext, (LLVMContextRef))                                         \
+  X(LLVMTypeRef, LLVMFunctionType, (LLVMTypeRef, LLVMTypeRef *, unsigned, LLVMBool))               \
+  X(char *, LLVMPrintTypeToString, (LLVMTypeRef))                                                  \
+  X(LLVMValueRef, LLVMConstInt, (LLVMTypeRef, unsigned long long, LLVMBool))                       \
+  X(unsigned, LLVMGetFastMathFlags, (LLVMValueRef))                                                \
+  X(void, LLVMSetFastMathFlags, (LLVMValueRef, unsigned))                                          \
+  X(void, LLVMAddTargetDependentFunctionAttr, (LLVMValueRef, const char *, const char *))          \
+  X(void, LLVMRemoveStringAttributeAtIndex, (LLVMValueRef, unsigned, const char *, unsigned))      \
+  X(LLVMBuilderRef, LLVMCreateBuilderInContext, (LLVMContextRef))                                  \
+  X(void, LLVMDisposeBuilder, (LLVMBuilderRef))                                                    \
+  X(void, LLVMPositionBuilderBefore, (LLVMBuilderRef, LLVMValueRef))                               \
+  X(LLVMValueRef, LLVMBuildFMul, (LLVMBuilderRef, LLVMValueRef, LLVMValueRef, const char *))       \
+  X(LLVMValueRef, LLVMBuildFAdd, (LLVMBuilderRef, LLVMValueRef, LLVMValueRef, const char *))       \
+  X(LLVMValueRef, LLVMBuildCall2,                                                                  \
+    (LLVMBuilderRef, LLVMTypeRef, LLVMValueRef, LLVMValueRef *, unsigned, const char *))
+
+#define OX_LLVM_CONSTANTS(X)                                                                       \
+  X(LLVMFAdd, 9)                                                                                   \
+  X(LLVMFSub, 11)                                                                                  \
+  X(LLVMFMul, 13)                                                                                  \
+  X(LLVMFDiv, 16)                                                                                  \
+  X(LLVMCall, 45)                                                                                  \
+  X(LLVMFastMathAllowContract, 32)                                                                 \
+  X(LLVMExternalLinkage, 0)                                                                        \
+  X(LLVMLinkOnceODRLinkage, 3)                                                                     \
+  X(LLVMInternalLinkage, 8)                                                                        \
+  X(LLVMPTXKernelCallConv, 71)                                                                     \
+  X(LLVMAttributeFunctionIndex, -1)                                                                \
+  X(LLVMAssemblyFile, 0)                                                                           \
+  X(LLVMRelocDefault, 0)                                                                           \
+  X(LLVMCodeModelDefault, 0)
+enum { OX_LLVM_CONSTANTS(OX_CONSTANT_VALUE) };
+
+typedef struct OxLlvmRun {
+  OX_LLVM_BACKEND_FUNCTIONS(OX_SYMBOL_FIELD)
+  OxJob *job;
+  OxLlvm *llvm;
+  OxBuffer *out;
+  unsigned ptx_version;
+  bool reached_emitter;
+  LLVMModuleRef module;
+  LLVMTargetMachineRef machine;
+  LLVMBuilderRef builder;
+} OxLlvmRun;
+
+#define OX_EACH_FUNCTION(run, f, module)                                                           \
+  for (LLVMValueRef f = (run)->LLVMGetFirstFunction(module); f; (f) = (run)->LLVMGetNextFunction(f))
+
+static inline const char *ox_llvm_name(const OxLlvmRun *run, LLVMValueRef value) {
+  size_t size;
+  const char *name = run->LLVMGetValueName2(value, &size);
+  return size ? name : "";
+}
+
+/// Checks the intrinsics that the module calls, and links what it uses of libdevice.
+bool ox_llvm_resolve(OxLlvmRun *run);
+/// Makes the module's arithmetic follow the float options.
+void ox_llvm_apply_float_options(OxLlvmRun *run);
+
+#endif

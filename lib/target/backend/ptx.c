@@ -1,0 +1,102 @@
+// PTX versions, and the `.version` line of PTX text.
+#include "target/backend/job.h"
+
+static const unsigned char versions[] = {70, 71, 72, 73, 74, 75, 76, 77, 78, 80,
+                                         81, 82, 83, 84, 85, 86, 87, 88, 90, 91};
+
+// Parts of instructions that inline PTX may hold, and the version that brought each. Only those
+// that are newer than the first architecture that has them need a row.
+static const struct {
+  const char *text;
+  unsigned char version;
+} features[] = {
+    {"mma.sp.", 71},
+    {".test_wait.parity", 71},
+    {".and.popc", 71},
+    {".xorsign.", 72},
+    {"\talloca.", 73},
+    {"\tstacksave.", 73},
+    {".L1::", 74},
+    {".L2::", 74},
+    {"createpolicy.", 74},
+    {"applypriority.", 74},
+    {"discard.", 74},
+    {"fence.proxy.", 75},
+    {"bmsk.", 76},
+    {"szext.", 76},
+    {"%reserved_smem_", 76},
+    {"cvta.param", 77},
+    {"isspacep.param", 77},
+    {"::cta", 78},
+    {"movmatrix.", 78},
+    {"elect.sync", 80},
+    {".async.bulk", 80},
+    {"fence.proxy.async", 80},
+    {"fence.mbarrier_init", 80},
+    {"expect_tx", 80},
+    {"complete_tx", 80},
+    {"cluster.arrive.re", 80},
+    {"cluster.wait.acquire", 80},
+    {".cluster.shared::c", 80},
+    {".cta.shared::cluster", 80},
+    {"%current_graph_exec", 80},
+    {"st.async", 81},
+    {"red.async", 81},
+    {"multimem.", 81},
+    {"%aggr_smem_size", 81},
+    {".satfinite.f16", 81},
+    {".satfinite.bf16", 81},
+    {".satfinite.tf32", 81},
+    {"e4m3x2", 81},
+    {"e5m2x2", 81},
+    {"wgmma.mma_async.sp", 82},
+    {".mmio.", 82},
+    {".b128", 83},
+    {"tensormap", 83},
+    {"::entry", 83},
+    {".sys.b128", 84},
+    {".sys.global.b128", 84},
+    {"k32.row.col.f32.e", 84},
+    {"::ordered_metadata", 85},
+    {"fence.acquire", 86},
+    {"fence.release", 86},
+    {"sync_restrict", 86},
+    {"k16.row.col.f32.e", 87},
+    {"row.col.f16.e", 87},
+    {".v8.b32", 88},
+    {".v8.f32", 88},
+    {"tcgen05.ld.red", 88},
+};
+
+unsigned ox_next_ptx_version(unsigned version) {
+  for (size_t i = 0; i < OX_COUNT(versions); i++)
+    if (versions[i] > version)
+      return versions[i];
+  return 0;
+}
+
+unsigned ox_ptx_version_needed(const char *ptx) {
+  for (size_t i = OX_COUNT(features); i-- > 0;)
+    if (strstr(ptx, features[i].text))
+      return features[i].version;
+  return 0;
+}
+
+static char *version_digits(const char *ptx) {
+  char *line = strstr(ptx, "\n.version ");
+  char *digits = line ? line + strlen("\n.version ") : NULL;
+  return digits && digits[0] && digits[1] == '.' && digits[2] ? digits : NULL;
+}
+
+unsigned ox_ptx_version_of(const char *ptx) {
+  const char *digits = version_digits(ptx);
+  return digits ? (unsigned)((digits[0] - '0') * 10 + digits[2] - '0') : 0;
+}
+
+void ox_set_ptx_version(char *ptx, unsigned version) {
+  char *digits = version_digits(ptx);
+  if (digits) {
+    digits[0] = (char)('0' + version / 10);
+    digits[2] = (char)('0' + version % 10);
+  }
+}

@@ -1,0 +1,27 @@
+// The tables of functions and constants, beside the headers of the libraries that they describe.
+#ifdef WITH_CUDA
+#include <cuda.h>
+
+#include "target/backend/cuda_api.h"
+
+OX_DEVICE_FUNCTIONS(OX_SYMBOL_CHECK)
+#define CONSTANTS OX_CUDA_CONSTANTS
+#else
+#include <llvm-c/Analysis.h>
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Comdat.h>
+#include <llvm-c/Core.h>
+#include <llvm-c/ErrorHandling.h>
+#include <llvm-c/IRReader.h>
+#include <llvm-c/Linker.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+#include "target/backend/llvm_api.h"
+
+OX_LLVM_CORE_FUNCTIONS(OX_SYMBOL_CHECK)
+OX_LLVM_BACKEND_FUNCTIONS(OX_SYMBOL_CHECK)
+#define CONSTANTS OX_LLVM_CONSTANTS
+#endif
+
+#define SAME(name, value) _Static_assert((int)(name) == (value), #name);
+CONSTANTS(SAME)

@@ -1,0 +1,42 @@
+// The flags that every tool that compiles for the GPU takes.
+#ifndef OX_TOOLS_COMPILE_FLAGS_H
+#define OX_TOOLS_COMPILE_FLAGS_H
+
+#include "common/tool.h"
+#include "target/compile.h"
+
+typedef struct CompileFlags {
+  const char *arch, *backend, *ptx_version, *cuda_path, *llvm_path;
+  bool levels[4], debug, line_info, fmad, ftz, precise_div, precise_sqrt;
+} CompileFlags;
+
+// clang-format off
+#define COMPILE_FLAGS_DEFAULTS {.fmad = true, .precise_div = true, .precise_sqrt = true}
+
+/// Rows for a table of flags, which fill in the static CompileFlags `f`. --arch is the tool's own.
+#define COMPILE_FLAG_ROWS(f)                                                                       \
+  {"O0", NULL, NULL, "Do not optimise (the default with -g).", .on = &(f).levels[0]},              \
+  {"O1", NULL, NULL, "Optimise a little.", .on = &(f).levels[1]},                                  \
+  {"O2", NULL, NULL, "Optimise more.", .on = &(f).levels[2]},                                      \
+  {"O3", NULL, NULL, "Optimise fully (the default).", .on = &(f).levels[3]},                       \
+  {"g", NULL, NULL, "Describe lines and variables to a debugger.", .on = &(f).debug},              \
+  {"line-info", "lineinfo", NULL, "Carry source lines to the output.", .on = &(f).line_info},      \
+  {"fmad", NULL, NULL, "Fuse a*b+c (the default; =false to round twice).", .on = &(f).fmad},       \
+  {"ftz", NULL, NULL, "Flush subnormal f32 values to zero.", .on = &(f).ftz},                      \
+  {"prec-div", NULL, NULL, "Round f32 division correctly (the default; =false for speed).",        \
+   .on = &(f).precise_div},                                                                        \
+  {"prec-sqrt", NULL, NULL, "Round f32 square roots correctly (the default; =false for speed).",   \
+   .on = &(f).precise_sqrt},                                                                       \
+  {"backend", NULL, "llvm|nvvm", "Make PTX with LLVM or libNVVM (default: LLVM if installed).",    \
+   .value = &(f).backend},                                                                         \
+  {"ptx-version", NULL, "X.Y", "Write this PTX version, not the lowest that serves.",              \
+   .value = &(f).ptx_version},                                                                     \
+  {"cuda-path", NULL, "DIR", "Use the CUDA toolkit in DIR.", .value = &(f).cuda_path},             \
+  {"llvm-path", NULL, "PATH", "Use this libLLVM, or the one in this folder.",                      \
+   .value = &(f).llvm_path}
+// clang-format on
+
+/// The options that the flags stand for. It reports wrong usage, and exits.
+OxCompileOptions compile_flags_options(const CompileFlags *flags, const Tool *tool);
+
+#endif
