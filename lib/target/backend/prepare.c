@@ -80,10 +80,18 @@ static bool choose_arch(OxJob *job) {
   return job->arch != NULL;
 }
 
+// The pass comes with `mir`, which a context need not have.
+static bool replace_libc(OxJob *job) {
+  const OxPassDef *pass;
+  for (size_t i = 0; (pass = ox_pass_at(job->ctx, i)); i++)
+    if (strcmp(pass->name, "convert-libc-to-device") == 0)
+      return ox_run_passes(job->module, pass->name);
+  return true;
+}
+
 static bool convert_for_gpu(OxJob *job) {
   own_module(job);
-  if (!check_triple(job) || !choose_arch(job) ||
-      !ox_run_passes(job->module, "convert-libc-to-device"))
+  if (!check_triple(job) || !choose_arch(job) || !replace_libc(job))
     return false;
   job->ptx_version = ox_nvvm_convert(job->module, job->arch, 0);
   if (!job->ptx_version)
