@@ -367,6 +367,8 @@ static bool verify_inline_asm(OxOp *op, const OxSymbolTable *symbols) {
     return ox_op_error(op, "has %zu operands, but constraints for %zu", ox_op_operand_count(op),
                        c.operands);
   const OxType *type = ox_op_result_type(op, 0);
+  if (ox_llvm_type_kind(type) == OX_LLVM_VOID_TYPE) // as MLIR's importer writes it
+    type = NULL;
   bool is_struct = ox_llvm_type_kind(type) == OX_LLVM_STRUCT_TYPE;
   if (is_struct ? c.results < 2 || c.results != ox_llvm_member_count(type) : c.results != !!type)
     return ox_op_error(op, "has %zu outputs: one is the result, and several are its fields",
@@ -409,7 +411,7 @@ static const OxOpDef ops[] = {
      .summary = "Calls one of LLVM's intrinsics by name.",
      .example = "%n = llvm.call_intrinsic \"llvm.fptosi.sat.i32.f32\"(%x) : (f32) -> i32",
      .operands = "args: value*, op_bundle_operands: value*",
-     .results = "results: value?",
+     .results = "results: value|llvm.void?",
      .attributes = FASTMATH ", intrin: string, " ARG_ATTRS ", " BUNDLES,
      .traits = ANYTHING,
      .code = OX_LLVM_CALL_INTRINSIC,
@@ -423,7 +425,7 @@ static const OxOpDef ops[] = {
      .summary = "Assembly text for the target, with LLVM's constraints for its operands.",
      .example = "%lane = llvm.inline_asm \"mov.u32 $0, %laneid;\", \"=r\" : () -> i32",
      .operands = "inputs: sized*",
-     .results = "res: sized?",
+     .results = "res: sized|llvm.void?",
      .attributes = "asm_string: string, constraints: string, has_side_effects: unit?, "
                    "is_align_stack: unit?, tail_call_kind: llvm.tailcallkind = <none>, "
                    "asm_dialect: llvm.asm_dialect?, operand_attrs: array?",
