@@ -45,6 +45,11 @@ bool ox_write_ir(OxJob *job, OxLLVMIRDialect dialect);
 /// Whether no other module can refer to this function or global.
 bool ox_is_local_symbol(const OxOp *op);
 
+// ---- floats.c ----
+
+/// Rewrites the ops that would escape the float options in either back end.
+void ox_apply_float_options(OxJob *job);
+
 // ---- names.c ----
 
 /// Gives each symbol a name that PTX allows.

@@ -43,9 +43,8 @@ static bool optimize(OxLlvmRun *run) {
                                           [OX_O1] = "default<O1>",
                                           [OX_O2] = "default<O2>",
                                           [OX_O3] = "default<O3>"};
-  // The approximate instructions take no vectors.
-  if (ox_job_has(run->job, OX_COMPILE_APPROX_DIV | OX_COMPILE_APPROX_SQRT) &&
-      !run_passes(run, "function(scalarizer)"))
+  // Approximate division takes no vectors.
+  if (ox_job_has(run->job, OX_COMPILE_APPROX_DIV) && !run_passes(run, "function(scalarizer)"))
     return false;
   ox_llvm_apply_float_options(run);
   if (ox_job_has(run->job, OX_COMPILE_KERNELS_ONLY))

@@ -74,8 +74,6 @@ struct LLVMComdat;
   X(LLVMBuilderRef, LLVMCreateBuilderInContext, (LLVMContextRef))                                  \
   X(void, LLVMDisposeBuilder, (LLVMBuilderRef))                                                    \
   X(void, LLVMPositionBuilderBefore, (LLVMBuilderRef, LLVMValueRef))                               \
-  X(LLVMValueRef, LLVMBuildFMul, (LLVMBuilderRef, LLVMValueRef, LLVMValueRef, const char *))       \
-  X(LLVMValueRef, LLVMBuildFAdd, (LLVMBuilderRef, LLVMValueRef, LLVMValueRef, const char *))       \
   X(LLVMValueRef, LLVMBuildCall2,                                                                  \
     (LLVMBuilderRef, LLVMTypeRef, LLVMValueRef, LLVMValueRef *, unsigned, const char *))
 

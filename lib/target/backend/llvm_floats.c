@@ -7,34 +7,21 @@ static void replace(OxLlvmRun *run, LLVMValueRef instruction, LLVMValueRef value
   run->LLVMInstructionEraseFromParent(instruction);
 }
 
-static LLVMBuilderRef builder_before(OxLlvmRun *run, LLVMValueRef instruction) {
-  if (!run->builder)
-    run->builder = run->LLVMCreateBuilderInContext(run->llvm->context);
-  run->LLVMPositionBuilderBefore(run->builder, instruction);
-  return run->builder;
-}
-
-// Replaces an f32 instruction by an intrinsic of its first `count` operands.
-static void approximate(OxLlvmRun *run, LLVMValueRef instruction, const char *name,
-                        unsigned count) {
+static void approximate_division(OxLlvmRun *run, LLVMValueRef division) {
   LLVMTypeRef f32 = run->LLVMFloatTypeInContext(run->llvm->context), inputs[] = {f32, f32};
-  if (run->LLVMTypeOf(instruction) != f32)
+  if (run->LLVMTypeOf(division) != f32)
     return;
-  LLVMTypeRef type = run->LLVMFunctionType(f32, inputs, count, false);
+  const char *name =
+      ox_job_has(run->job, OX_COMPILE_FTZ) ? "llvm.nvvm.div.full.ftz" : "llvm.nvvm.div.full";
+  LLVMTypeRef type = run->LLVMFunctionType(f32, inputs, 2, false);
   LLVMValueRef callee = run->LLVMGetNamedFunction(run->module, name);
   if (!callee)
     callee = run->LLVMAddFunction(run->module, name, type);
-  LLVMValueRef operands[] = {run->LLVMGetOperand(instruction, 0),
-                             run->LLVMGetOperand(instruction, count - 1)};
-  replace(run, instruction,
-          run->LLVMBuildCall2(builder_before(run, instruction), type, callee, operands, count, ""));
-}
-
-static void split_fmuladd(OxLlvmRun *run, LLVMValueRef call) {
-  LLVMBuilderRef b = builder_before(run, call);
-  LLVMValueRef product =
-      run->LLVMBuildFMul(b, run->LLVMGetOperand(call, 0), run->LLVMGetOperand(call, 1), "");
-  replace(run, call, run->LLVMBuildFAdd(b, product, run->LLVMGetOperand(call, 2), ""));
+  if (!run->builder)
+    run->builder = run->LLVMCreateBuilderInContext(run->llvm->context);
+  run->LLVMPositionBuilderBefore(run->builder, division);
+  LLVMValueRef operands[] = {run->LLVMGetOperand(division, 0), run->LLVMGetOperand(division, 1)};
+  replace(run, division, run->LLVMBuildCall2(run->builder, type, callee, operands, 2, ""));
 }
 
 // The constant string that a call's one argument points to, or NULL.
@@ -68,36 +55,21 @@ static void answer_reflect(OxLlvmRun *run, LLVMValueRef call) {
     }
 }
 
-static void visit_call(OxLlvmRun *run, LLVMValueRef call) {
-  const OxJob *job = run->job;
+static bool calls_reflect(OxLlvmRun *run, LLVMValueRef call) {
   const char *name = ox_llvm_name(run, run->LLVMGetCalledValue(call));
-  if (strcmp(name, "__nvvm_reflect") == 0 || strcmp(name, "llvm.nvvm.reflect") == 0)
-    answer_reflect(run, call);
-  else if (ox_job_has(job, OX_COMPILE_NO_FMAD) && ox_starts_with(name, "llvm.fmuladd."))
-    split_fmuladd(run, call);
-  else if (ox_job_has(job, OX_COMPILE_APPROX_SQRT) &&
-           (strcmp(name, "llvm.sqrt.f32") == 0 || strcmp(name, "llvm.nvvm.sqrt.f") == 0))
-    approximate(run, call,
-                ox_job_has(job, OX_COMPILE_FTZ) ? "llvm.nvvm.sqrt.approx.ftz.f"
-                                                : "llvm.nvvm.sqrt.approx.f",
-                1);
+  return strcmp(name, "__nvvm_reflect") == 0 || strcmp(name, "llvm.nvvm.reflect") == 0;
 }
 
 static void visit(OxLlvmRun *run, LLVMValueRef instruction) {
-  const OxJob *job = run->job;
   unsigned opcode = run->LLVMGetInstructionOpcode(instruction);
-  if (opcode == OX_LLVMFAdd || opcode == OX_LLVMFSub || opcode == OX_LLVMFMul) {
-    unsigned flags = run->LLVMGetFastMathFlags(instruction) | OX_LLVMFastMathAllowContract;
-    if (ox_job_has(job, OX_COMPILE_NO_FMAD))
-      flags ^= OX_LLVMFastMathAllowContract;
-    run->LLVMSetFastMathFlags(instruction, flags);
-  } else if (opcode == OX_LLVMFDiv && ox_job_has(job, OX_COMPILE_APPROX_DIV)) {
-    approximate(run, instruction,
-                ox_job_has(job, OX_COMPILE_FTZ) ? "llvm.nvvm.div.full.ftz" : "llvm.nvvm.div.full",
-                2);
-  } else if (opcode == OX_LLVMCall) {
-    visit_call(run, instruction);
-  }
+  bool fusable = opcode == OX_LLVMFAdd || opcode == OX_LLVMFSub || opcode == OX_LLVMFMul;
+  if (fusable && !ox_job_has(run->job, OX_COMPILE_NO_FMAD))
+    run->LLVMSetFastMathFlags(instruction, run->LLVMGetFastMathFlags(instruction) |
+                                               OX_LLVMFastMathAllowContract);
+  else if (opcode == OX_LLVMFDiv && ox_job_has(run->job, OX_COMPILE_APPROX_DIV))
+    approximate_division(run, instruction);
+  else if (opcode == OX_LLVMCall && calls_reflect(run, instruction))
+    answer_reflect(run, instruction);
 }
 
 void ox_llvm_apply_float_options(OxLlvmRun *run) {

@@ -1,4 +1,5 @@
 // Takes a module from any mix of dialects to `llvm` ops that suit the target, and writes its text.
+#include "dialects/llvm/ops.h"
 #include "target/backend/job.h"
 
 #define GPU_LAYOUT "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
@@ -41,9 +42,8 @@ static bool lower_mir(OxJob *job) {
 }
 
 bool ox_is_local_symbol(const OxOp *op) {
-  const OxAttr *linkage = ox_op_attr(op, "linkage");
-  const char *text = linkage ? ox_attr_str(linkage) : "";
-  return strstr(text, "internal") || strstr(text, "private");
+  int64_t linkage = ox_attr_int(ox_op_attr(op, "linkage"));
+  return linkage == OX_LLVM_INTERNAL || linkage == OX_LLVM_PRIVATE;
 }
 
 // Any function may hold a barrier, so each is convergent until LLVM proves otherwise.
@@ -103,6 +103,7 @@ static bool convert_for_gpu(OxJob *job) {
                        asked / 10, asked % 10);
   job->ptx_version = OX_MAX(job->ptx_version, asked);
   mark_convergent(job);
+  ox_apply_float_options(job);
   return ox_legalize_names(job);
 }
 
