@@ -4,7 +4,7 @@
 struct OxSymbolTable {
   OxArena *arena;
   OxOp *op;
-  OxMap *symbols;
+  OxMap *symbols; // from a name to its op, and from an op that is a table too to its index
   unsigned next_suffix;
 };
 
@@ -16,7 +16,7 @@ OxAttr *ox_symbol_name(const OxOp *op) {
   return ox_attr_class(name) == OX_ATTR_STRING ? name : NULL;
 }
 
-OxSymbolTable *ox_symbol_table_create(OxArena *arena, OxOp *op) {
+static OxSymbolTable *create(OxArena *arena, OxOp *op, unsigned depth) {
   OxSymbolTable *table = OX_NEW(arena, OxSymbolTable, 1);
   if (!table || !(table->symbols = ox_map_create(arena)))
     return NULL;
@@ -32,9 +32,16 @@ OxSymbolTable *ox_symbol_table_create(OxArena *arena, OxOp *op) {
     }
     if (name && !ox_map_set(table->symbols, name, symbol))
       return NULL;
+    if (name && depth < OX_MAX_REGION_DEPTH && ox_op_has_trait(symbol, OX_SYMBOL_TABLE)) {
+      OxSymbolTable *inner = create(arena, symbol, depth + 1);
+      if (!inner || !ox_map_set(table->symbols, symbol, inner))
+        return NULL;
+    }
   }
   return table;
 }
+
+OxSymbolTable *ox_symbol_table_create(OxArena *arena, OxOp *op) { return create(arena, op, 0); }
 
 OxOp *ox_symbol_lookup(const OxSymbolTable *table, const OxAttr *name) {
   if (!table || !name)
@@ -43,9 +50,8 @@ OxOp *ox_symbol_lookup(const OxSymbolTable *table, const OxAttr *name) {
     return ox_map_get(table->symbols, name);
   OxOp *op = ox_map_get(table->symbols, name->parts[0]);
   for (size_t i = 1; op && i < name->count; i++) {
-    op = ox_block_first(ox_op_body(op));
-    while (op && ox_symbol_name(op) != name->parts[i])
-      op = op->next;
+    table = ox_map_get(table->symbols, op);
+    op = table ? ox_map_get(table->symbols, name->parts[i]) : NULL;
   }
   return op;
 }
