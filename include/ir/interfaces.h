@@ -98,7 +98,7 @@ typedef OxOp *(*OxJumpMethod)(OxBuilder *b, OxOp *op, OxBlock *block, OxValue *c
 /// For a terminator that only chooses a successor: by its first operand, unless it has just one.
 #define OX_BRANCH_INTERFACE "ox.branch"
 typedef struct OxBranchMethods {
-  /// Which successor is taken when the first operand is `constant`. NULL serves for a plain jump.
+  /// Which successor is taken when the first operand is `constant`; SIZE_MAX if unknown.
   size_t (*taken)(OxOp *op, OxAttr *constant);
   OxJumpMethod jump;
 } OxBranchMethods;

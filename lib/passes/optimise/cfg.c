@@ -98,9 +98,10 @@ static bool fold_branch(Simplifier *s, OxOp *op) {
   if (!methods || !ox_own_operand_count(op))
     return false;
   OxAttr *constant = ox_value_constant(ox_op_operand(op, 0));
-  if (!constant && !all_edges_agree(op))
+  size_t taken = all_edges_agree(op) ? 0 : constant ? methods->taken(op, constant) : SIZE_MAX;
+  if (taken == SIZE_MAX)
     return false;
-  ox_take_branch(s->pass, op, methods, constant ? methods->taken(op, constant) : 0);
+  ox_take_branch(s->pass, op, methods, taken);
   return s->again = true;
 }
 

@@ -8,7 +8,7 @@ typedef struct Fact {
   bool queued; // for an op's first result: the op waits to be visited
 } Fact;
 
-enum { NO_EDGE = -1, ALL_EDGES = -2 };
+enum { ALL_EDGES = -1, NO_EDGE = -2 }; // the first is a branch's SIZE_MAX
 
 // A block that can run.
 typedef struct Reached {
