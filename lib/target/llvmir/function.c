@@ -73,7 +73,7 @@ static void number_values(Writer *w, OxRegion *region) {
         ox_value_set_id(ox_op_result(op, 0), add_constant(w, ox_ll_constant_op(w, op)));
       else
         for (size_t i = 0; i < ox_op_result_count(op); i++)
-          ox_value_set_id(ox_op_result(op, i), next++);
+          ox_value_set_id(ox_op_result(op, i), gives_value(op) ? next++ : 0);
     }
     if (ox_op_successor_count(ox_block_last(block)))
       link_edges(w, &w->body->blocks[ox_block_id(block)], ox_block_last(block));

@@ -290,10 +290,16 @@ static inline void put_typed(Writer *w, const OxValue *value) {
   put_value(w, value);
 }
 
+/// Whether the op gives a value. MLIR's importer gives `!llvm.void` results to some that do not.
+static inline bool gives_value(const OxOp *op) {
+  return ox_op_result_count(op) &&
+         ox_type_code(ox_op_result_type(op, 0), &ox_llvm_dialect) != OX_LLVM_VOID_TYPE;
+}
+
 /// Starts the line of the instruction that gives the op's result, if it has one.
 static inline void begin_instruction(Writer *w, const OxOp *op) {
   put(w, "  ");
-  if (ox_op_result_count(op)) {
+  if (gives_value(op)) {
     put_value(w, ox_op_result(op, 0));
     put(w, " = ");
   }
