@@ -142,7 +142,8 @@ static void assembly(int x) {
 }
 
 int main(int argc, char **argv) {
-  printf("%d %d %d %ld\n", interpret("0110102"), duff(argc + 9), count_down(1000000, 0), matrices(6));
+  printf("%d %d %d %ld\n", interpret("0110102"), duff(argc + 9), count_down(1000000, 0),
+         matrices(6));
   printf("%d %d %d\n", classify(argc << 2, 5), classify(1L << 40, -7), classify(0, argc));
   printf("%d %d %d %d %d\n", !missing, !&absent, other_name, placed + tentative, (int)&placed % 64);
   printf("%d %d %d\n", renamed(1), chosen(2), windows(3, 2.5));

@@ -1,4 +1,5 @@
-// The corners of C's data: bit-fields, every float type, initialisers, vectors, aggregates by value.
+// The corners of C's data: bit-fields, every float type, initialisers, vectors, aggregates by
+// value.
 #include <complex.h>
 #include <math.h>
 #include <stdarg.h>
@@ -31,7 +32,8 @@ struct node {
   const char *name;
   int (*print)(const char *);
   int tail[3];
-} ring[2] = {{ring + 1, "tab\t\"quote\"\\\1\377", puts, {1}}, {ring, &"second"[2], puts, {[2] = 9}}};
+} ring[2] = {{ring + 1, "tab\t\"quote\"\\\1\377", puts, {1}},
+             {ring, &"second" [2], puts, { [2] = 9 }}};
 struct flexible {
   int count;
   short items[];
@@ -82,7 +84,9 @@ static struct big twice(struct big value) {
   return value;
 }
 
-static struct mixed swap(struct mixed m, signed char c) { return (struct mixed){m.y, m.x, m.c + c}; }
+static struct mixed swap(struct mixed m, signed char c) {
+  return (struct mixed){m.y, m.x, m.c + c};
+}
 
 static long double total(int count, ...) {
   va_list args, again;
@@ -115,8 +119,8 @@ static void arithmetic(volatile int n) {
   printf("%d %d %d %d %x %x\n", __builtin_mul_overflow(n, 1 << 30, &out), __builtin_clz(n),
          __builtin_popcountll(-n), __builtin_ctz(n * 8), __builtin_bswap32(n),
          __builtin_rotateleft32(0x80000001, n));
-  printf("%a %a %a %ld %d %d\n", fmax(NAN, n), copysign(n, -0.0), fma(n, 0.1, -0.3), lround(n / 2.0),
-         isnan(doubles[1]), fpclassify(floats[1]));
+  printf("%a %a %a %ld %d %d\n", fmax(NAN, n), copysign(n, -0.0), fma(n, 0.1, -0.3),
+         lround(n / 2.0), isnan(doubles[1]), fpclassify(floats[1]));
   four v = lanes[0] * n + (lanes[1] < lanes[0]);
   v = __builtin_shufflevector(v, lanes[1], 3, 4, 0, 1);
   v[n & 3] = __builtin_reduce_add(v);
@@ -134,6 +138,7 @@ int main(void) {
          caf\u00e9, flexible.items[2]);
   struct big b = {{1, 2, 3, 4, 5}}, c = twice(b);
   struct mixed m = swap((struct mixed){1, 2, 3}, -5);
-  printf("%ld %ld %a %d %La\n", b.a[4], c.a[4], m.x, m.c, total(2, 1, 2.0, 3.0L, b, 4, 5.0, 6.0L, c));
+  printf("%ld %ld %a %d %La\n", b.a[4], c.a[4], m.x, m.c,
+         total(2, 1, 2.0, 3.0L, b, 4, 5.0, 6.0L, c));
   arithmetic(3);
 }
