@@ -83,6 +83,7 @@ static const OxOpDef ops[] = {
                "custom<part>(type($container), type($res))",
      .traits = OX_PURE,
      .code = OX_LLVM_EXTRACTVALUE,
+     .fold = ox_llvm_fold_extractvalue,
      .data = INFO(.name = "extractvalue"),
      .verify = verify_part},
     {.name = "llvm.insertvalue",

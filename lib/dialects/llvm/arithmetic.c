@@ -79,7 +79,7 @@ static bool verify_select(OxOp *op, const OxSymbolTable *symbols) {
     .operands = "lhs: " types ", rhs: any", .results = "res: any", .attributes = attribute,        \
     .syntax = before " $lhs `,` $rhs " after " attr-dict `:` type($res)",                          \
     .traits = OX_SAME_TYPES | (more_traits), .code = OX_LLVM_##CODE,                               \
-    .data = INFO(OX_LLVM_FORM_BINARY, flags, word)                                                 \
+    .data = INFO(OX_LLVM_FORM_BINARY, flags, word), .fold = ox_llvm_fold_binary                    \
   }
 
 #define CAST(...) CAST_ROW(__VA_ARGS__)
@@ -89,7 +89,8 @@ static bool verify_select(OxOp *op, const OxSymbolTable *symbols) {
     .operands = "arg: " from, .results = "res: " to, .attributes = attribute,                      \
     .syntax = before " $arg " after " attr-dict `:` type($arg) `to` type($res)",                   \
     .traits = OX_PURE, .code = OX_LLVM_##CODE, .data = INFO(OX_LLVM_FORM_CAST, flags, word),       \
-    .verify = (check), .interfaces = OX_LLVM_##CODE >= OX_LLVM_BITCAST ? slot_alias : NULL         \
+    .verify = (check), .fold = ox_llvm_fold_cast,                                                  \
+    .interfaces = OX_LLVM_##CODE >= OX_LLVM_BITCAST ? slot_alias : NULL                            \
   }
 
 #define INTS "ints", "i32"
@@ -175,6 +176,7 @@ static const OxOpDef ops[] = {
          "$condition `,` $trueValue `,` $falseValue attr-dict `:` type($condition) `,` type($res)",
      .traits = OX_PURE,
      .code = OX_LLVM_SELECT,
+     .fold = ox_llvm_fold_select,
      .data = INFO(OX_LLVM_FORM_PLAIN, OX_LLVM_FLAGS_FASTMATH, "select"),
      .verify = verify_select},
     {.name = "llvm.icmp",
@@ -186,6 +188,7 @@ static const OxOpDef ops[] = {
      .syntax = "$predicate $lhs `,` $rhs attr-dict `:` type($lhs)",
      .traits = OX_PURE,
      .code = OX_LLVM_ICMP,
+     .fold = ox_llvm_fold_icmp,
      .data = INFO(.name = "icmp")},
     {.name = "llvm.fcmp",
      .summary = "Compares floats; with a NaN an `o` predicate is false and a `u` one true.",
@@ -196,6 +199,7 @@ static const OxOpDef ops[] = {
      .syntax = "$predicate $lhs `,` $rhs attr-dict `:` type($lhs)",
      .traits = OX_PURE,
      .code = OX_LLVM_FCMP,
+     .fold = ox_llvm_fold_fcmp,
      .data = INFO(.flags = OX_LLVM_FLAGS_FASTMATH, .name = "fcmp")},
 };
 

@@ -402,6 +402,7 @@ static const OxOpDef ops[] = {
                   "always_inline: unit?, inline_hint: unit?",
      .traits = ANYTHING,
      .code = OX_LLVM_CALL,
+     .interfaces = OX_IMPLS(LLVM_CALLS),
      .data = INFO(.flags = OX_LLVM_FLAGS_FASTMATH, .name = "call",
                   .arg_attrs = OX_LLVM_CALL_ARG_ATTRS + 1, .aliasing = true),
      .verify = verify_call,

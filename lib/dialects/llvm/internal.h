@@ -3,6 +3,7 @@
 #define OX_DIALECTS_LLVM_INTERNAL_H
 
 #include "dialects/llvm/ops.h"
+#include "dialects/llvm/optimise/hooks.h"
 #include "ir/interfaces.h"
 
 /// The `data` of a row.
@@ -112,5 +113,6 @@ extern const OxSlotMethods ox_llvm_alloca_slot;
 extern const OxSlotUserMethods ox_llvm_load_user, ox_llvm_store_user, ox_llvm_alias_user,
     ox_llvm_marker_user, ox_llvm_debug_user, ox_llvm_memset_user, ox_llvm_memcpy_user;
 #define SLOT_USER(methods) OX_IMPLS({OX_SLOT_USER_INTERFACE, &(methods)})
+#define SLOT_ACCESS(methods) OX_IMPLS({OX_SLOT_USER_INTERFACE, &(methods)}, LLVM_ACCESSES)
 
 #endif

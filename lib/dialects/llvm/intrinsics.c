@@ -171,11 +171,11 @@ static uint64_t bytes_effects(OxOp *op) {
   ROW(word, CODE, text, "dst: llvm.ptr, " in, NULL, OX_READS_MEMORY | OX_WRITES_MEMORY,            \
       AS(word, overloads, arguments, .arg_attrs = OX_LLVM_MEM_ARG_ATTRS + 1, .aliasing = true),    \
       .attributes = "isVolatile: i1, " ALIASING ", " ARG_ATTRS length, .verify = verify_bytes,     \
-      .effects = bytes_effects, .interfaces = SLOT_USER(ox_llvm_##user##_user))
+      .effects = bytes_effects, .interfaces = SLOT_ACCESS(ox_llvm_##user##_user))
 #define LIFETIME(word, CODE, text)                                                                 \
   ROW("lifetime." word, CODE, text, "ptr: llvm.ptr", NULL, OX_WRITES_MEMORY,                       \
       AS("lifetime." word, "0"), .syntax = POINTER_ONLY, .verify = verify_lifetime,                \
-      .interfaces = SLOT_USER(ox_llvm_marker_user))
+      .interfaces = SLOT_ACCESS(ox_llvm_marker_user))
 #define NOTE "annotation: llvm.ptr, fileName: same(annotation), line: i32"
 
 static const OxOpDef ops[] = {

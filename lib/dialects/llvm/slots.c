@@ -55,18 +55,32 @@ static bool is_same_address(const OxOp *op) {
   return !lanes(ox_op_result_type(op, 0));
 }
 
-// Whether bytes may be copied or set into the slot, and copied out again.
-static bool passes_bytes(const OxOp *slot) {
-  bool in = false, out = false;
+// Whether a slot is better held as `accessed`, the type of a load or a store, than as `type`.
+static bool serves_better(const OxType *accessed, const OxType *type) {
+  return is_aggregate(type) || is_aggregate(accessed) ||
+         (is_int(type) && ox_type_width(accessed) > ox_type_width(type));
+}
+
+// Picks `*type` from the slot's loads and stores. Says whether bytes may be copied or set into the
+// slot, and copied out again.
+static bool survey(const OxOp *slot, OxType **type) {
+  bool in = false, out = false, whole = false;
   OX_EACH_USE(use, ox_op_result(slot, 0)) {
     const OxOp *user = ox_use_op(use);
     OxLlvmOp code = ox_llvm_op(user);
     if (code == OX_LLVM_CALL || (code == OX_LLVM_GEP && !is_same_address(user)))
       return false; // it stays in memory anyway
-    if (code == OX_LLVM_MEMCPY || code == OX_LLVM_MEMMOVE || code == OX_LLVM_MEMSET)
+    if (code == OX_LLVM_MEMCPY || code == OX_LLVM_MEMMOVE || code == OX_LLVM_MEMSET) {
       *(ox_use_index(use) ? &out : &in) = true;
-    else if (code != OX_LLVM_LOAD && ox_op_result_count(user))
+    } else if (code == OX_LLVM_LOAD || code == OX_LLVM_STORE) {
+      OxType *accessed =
+          code == OX_LLVM_LOAD ? ox_op_result_type(user, 0) : ox_op_operand_type(user, 0);
+      if (!whole && serves_better(accessed, *type))
+        *type = accessed;
+      whole |= is_aggregate(accessed);
+    } else if (ox_op_result_count(user)) {
       in = out = true;
+    }
   }
   return in && out;
 }
@@ -78,7 +92,7 @@ static OxType *slot_type(OxOp *op) {
   if (ox_block_prev(ox_op_block(op)) || ox_op_attr_at(op, OX_LLVM_ALLOCA_INALLOCA))
     return NULL;
   unsigned width = ox_type_width(type);
-  if (is_ptr(type) || width == 8 || width == 16 || width == 32 || width == 64 || !passes_bytes(op))
+  if (is_ptr(type) || width == 8 || width == 16 || width == 32 || width == 64 || !survey(op, &type))
     return type;
   Facts facts = facts_at(op, type);
   if (!facts.padded)
