@@ -236,6 +236,10 @@ const OxLlvmAttrName ox_llvm_param_attrs[] = {
     {"llvm.alignstack", "alignstack", 'i'},
     {"llvm.allocalign", "allocalign", 'u', 'i'},
     {"llvm.allocptr", "allocptr", 'u', 'p'},
+    {"llvm.writable", "writable", 'u', 'p'},
+    {"llvm.dead_on_unwind", "dead_on_unwind", 'u', 'p'},
+    {"llvm.dead_on_return", "dead_on_return", 'u', 'p'},
+    {"llvm.nofpclass", "nofpclass", 'i', 'f'},
     {0},
 };
 
@@ -261,6 +265,8 @@ static const char *wanted_value(const OxLlvmAttrName *row, OxAttr *value, const 
   default:
     if (row->theirs[0] == 'a')
       return is_alignment(value) ? NULL : "a power of two, at most 2^32";
+    if (row->applies_to == 'f' && ox_attr_int(value) > 1023)
+      return "a mask of the ten classes of floats";
     return ox_attr_class(value) == OX_ATTR_INTEGER && ox_attr_int(value) > 0 ? NULL
                                                                              : "a positive integer";
   }
@@ -272,11 +278,11 @@ static bool is_listed(const char *list, const char *word) {
 }
 
 static bool verify_exclusions(OxOp *op, const OxAttr *dict) {
-  static const char *const groups[] = {" llvm.signext llvm.zeroext ",
-                                       " llvm.readonly llvm.writeonly llvm.readnone ",
-                                       " llvm.byval llvm.sret llvm.byref llvm.inalloca "
-                                       "llvm.preallocated llvm.nest ",
-                                       " llvm.sret llvm.returned "};
+  static const char *const groups[] = {
+      " llvm.signext llvm.zeroext ", " llvm.readonly llvm.writeonly llvm.readnone ",
+      " llvm.byval llvm.sret llvm.byref llvm.inalloca "
+      "llvm.preallocated llvm.nest ",
+      " llvm.sret llvm.returned ", " llvm.writable llvm.readonly llvm.readnone "};
   for (size_t g = 0; g < OX_COUNT(groups); g++) {
     const char *first = NULL;
     for (size_t i = 0; i < ox_attr_count(dict); i++) {
@@ -294,7 +300,7 @@ static bool verify_exclusions(OxOp *op, const OxAttr *dict) {
 bool ox_llvm_verify_param(OxOp *op, const OxAttr *attrs_of_one, OxType *type, bool is_result) {
   static const char params_only[] =
       " byval sret byref inalloca preallocated nest returned nofree captures(none) readonly "
-      "writeonly readnone allocalign allocptr elementtype ";
+      "writeonly readnone allocalign allocptr elementtype writable dead_on_unwind dead_on_return ";
   size_t count = ox_attr_count(attrs_of_one);
   for (size_t i = 0; i < count; i++) {
     const char *name = ox_attr_bytes(ox_dict_name(attrs_of_one, i));
@@ -303,9 +309,15 @@ bool ox_llvm_verify_param(OxOp *op, const OxAttr *attrs_of_one, OxType *type, bo
       continue;
     const OxType *scalar = ox_type_scalar(type);
     const char *wanted = wanted_value(row, ox_attr_at(attrs_of_one, i), type);
-    if (row->applies_to && !(row->applies_to == 'p' ? is_ptr(scalar) : is_int(scalar)))
+    if (row->applies_to == 'p' ? !is_ptr(scalar)
+        : row->applies_to == 'i'
+            ? !is_int(scalar)
+            : row->applies_to == 'f' && !is_float(scalar) && !is_aggregate(scalar))
       return ox_op_error(op, "has '%s', which is for %s, on %s", name,
-                         row->applies_to == 'p' ? "pointers" : "integers", ox_type_str(type));
+                         row->applies_to == 'p'   ? "pointers"
+                         : row->applies_to == 'i' ? "integers"
+                                                  : "floats",
+                         ox_type_str(type));
     if (wanted)
       return ox_op_error(op, "attribute '%s' must be %s", name, wanted);
     if (is_result && row != ox_llvm_param_attrs && is_listed(params_only, row->theirs))

@@ -399,7 +399,7 @@ static const OxOpDef ops[] = {
                   ", " BUNDLES ", CConv: llvm.cconv = <ccc>, "
                   "TailCallKind: llvm.tailcallkind = <none>, memory_effects: llvm.memory_effects?, "
                   "convergent: unit?, no_unwind: unit?, will_return: unit?, no_inline: unit?, "
-                  "always_inline: unit?, inline_hint: unit?",
+                  "always_inline: unit?, inline_hint: unit?, passthrough: passthrough?",
      .traits = ANYTHING,
      .code = OX_LLVM_CALL,
      .interfaces = OX_IMPLS(LLVM_CALLS),
@@ -429,7 +429,8 @@ static const OxOpDef ops[] = {
      .results = "res: sized|llvm.void?",
      .attributes = "asm_string: string, constraints: string, has_side_effects: unit?, "
                    "is_align_stack: unit?, tail_call_kind: llvm.tailcallkind = <none>, "
-                   "asm_dialect: llvm.asm_dialect?, operand_attrs: array?",
+                   "asm_dialect: llvm.asm_dialect?, operand_attrs: array?, "
+                   "memory_effects: llvm.memory_effects?, no_unwind: unit?",
      .syntax = "(`has_side_effects` $has_side_effects^)? (`is_align_stack` $is_align_stack^)? "
                "(`tail_call_kind` `=` $tail_call_kind^)? (`asm_dialect` `=` $asm_dialect^)? "
                "(`operand_attrs` `=` $operand_attrs^)? attr-dict $asm_string `,` $constraints "

@@ -16,6 +16,8 @@ static bool verify_attr(OxOp *op, const char *name, OxAttr *value) {
       return ox_op_error(op, "attribute '%s' must be a string", name);
   if (strcmp(name, "llvm.module_asm") == 0 && !ox_llvm_is_string_list(value))
     return ox_op_error(op, "attribute '%s' must be an array of strings", name);
+  if (ox_llvm_op(op) == OX_LLVM_LOAD) // what is known about the value, as for a function's result
+    return ox_llvm_verify_param(op, ox_op_extra_attrs(op), ox_op_result_type(op, 0), true);
   return strcmp(name, "llvm.data_layout") != 0 || ox_llvm_verify_layout(op);
 }
 
