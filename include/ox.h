@@ -7,6 +7,8 @@
 #include "dialects/nvvm.h"
 #include "ir/ir.h"
 #include "passes/passes.h"
+#include "target/compile.h"
+#include "target/llvmir.h"
 
 OX_BEGIN_DECLS
 
