@@ -2,7 +2,8 @@
 //
 // A parse function skips white space after what it reads. On failure it reports at the place and
 // returns false or NULL; only the first error of a parse is shown. An `optional` one reports
-// nothing when its token is not next.
+// nothing when its token is not next. What a hook reads may depend only on the text, and what it
+// prints only on the op's attributes and types: both are remembered for ops that are alike.
 #ifndef OX_IR_SYNTAX_H
 #define OX_IR_SYNTAX_H
 

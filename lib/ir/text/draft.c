@@ -86,9 +86,9 @@ OxType *ox_parser_type(const OxParser *p, unsigned group, size_t index) {
                                                    : 0;
 }
 
-static inline bool check_operand(OxParser *p, const OxOperandRef *operand, OxType *type,
-                                 bool loose) {
+static inline bool check_operand(OxParser *p, OxOperandRef *operand, OxType *type, bool loose) {
   const OxValue *value = operand->value;
+  operand->stated = type;
   return OX_LIKELY(value->type == type && value->index != (uint32_t)OX_FORWARD_INDEX) ||
          ox_check_operand_slowly(p, operand, type, loose);
 }
@@ -296,6 +296,7 @@ static inline size_t link_run(OxParser *p, OxOp *op, size_t at, size_t first, si
     OxValue *value = p->operands.items[first + i].value;
     if (OX_UNLIKELY(value->index == (uint32_t)OX_FORWARD_INDEX) && ((OxForward *)value)->resolved)
       value = (OxValue *)((OxForward *)value)->next;
+    p->operands.items[first + i].place = (uint32_t)at;
     ox_use_link(&op->operands[at++], op, value);
   }
   return at;

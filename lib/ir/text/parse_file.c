@@ -154,6 +154,10 @@ static bool parse_input(void *data) {
   size_t spellings = source->size > 1 << 16 ? 4096 : 128;
   p.spellings = OX_NEW(p.arena, OxSpelling, spellings);
   p.spelling_mask = spellings - 2;
+  size_t lines = source->size > 1 << 16 ? 8192 : 128;
+  p.lines = OX_NEW(p.arena, OxLineEntry, lines);
+  p.line_mask = lines - 1;
+  p.line_budget = (1 << 20) + source->size / 8;
   in->module = top_level(&p);
   ox_arena_destroy(p.arena);
   return true;

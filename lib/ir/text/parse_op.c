@@ -260,6 +260,23 @@ static bool define_results(OxParser *p, OxOp *op, const char *names, size_t coun
   return true;
 }
 
+static OX_NOINLINE OxOp *read_op(OxParser *p) {
+  const char *at = p->cur;
+  const OxOpKind *kind = op_name(p);
+  if (!kind)
+    return NULL;
+  OxDraft draft, *outer = p->draft;
+  ox_draft_begin(p, &draft, kind, at);
+  bool ok = *at == '"'        ? generic_body(p)
+            : kind->def.parse ? kind->def.parse(p)
+                              : ox_parse_syntax(p, kind->syntax, kind->slots, NULL);
+  OxOp *op = ok ? ox_draft_finish(p, *at == '"') : NULL;
+  p->draft = outer;
+  if (!op)
+    OX_FAIL_AT(p, at, "cannot read this '%s'", kind->def.name);
+  return op;
+}
+
 bool ox_parse_op(OxParser *p, OxBlock *block) {
   const char *names = p->cur;
   size_t named = 0;
@@ -273,19 +290,14 @@ bool ox_parse_op(OxParser *p, OxBlock *block) {
     if (!ox_expect(p, '='))
       return false;
   }
-  const char *at = p->cur;
-  const OxOpKind *kind = op_name(p);
-  if (!kind)
-    return false;
-  OxDraft draft, *outer = p->draft;
-  ox_draft_begin(p, &draft, kind, at);
-  bool ok = *at == '"'        ? generic_body(p)
-            : kind->def.parse ? kind->def.parse(p)
-                              : ox_parse_syntax(p, kind->syntax, kind->slots, NULL);
-  OxOp *op = ok ? ox_draft_finish(p, *at == '"') : NULL;
-  p->draft = outer;
-  if (!op)
-    return OX_FAIL_AT(p, at, "cannot read this '%s'", kind->def.name);
+  bool scanned = p->lines && ox_scan_line(p, &p->line);
+  OxOp *op = scanned ? ox_recall_op(p, &p->line) : NULL;
+  if (!op) {
+    if (!(op = read_op(p)))
+      return false;
+    if (scanned && !op->region_count)
+      ox_remember_op(p, &p->line, op);
+  }
   ox_op_move(op, block, NULL);
   if (p->cur[0] == 'l' && p->cur[1] == 'o') {
     OxAttr *alias;

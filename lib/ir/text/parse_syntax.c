@@ -148,9 +148,17 @@ static bool named_attributes(const Reader *r, const OxElement *list) {
   return true;
 }
 
+// Where the definition names the one type allowed, MLIR leaves out its mnemonic: `<3>`.
+static OxType *group_type(OxParser *p, unsigned group) {
+  const OxOpKind *kind = p->draft->kind;
+  OxType *exact = *p->cur == '<' && group < kind->group_count ? kind->groups[group].exact : NULL;
+  return ox_type_class(exact) == OX_TYPE_DIALECT ? (OxType *)ox_parse_body(p, OX_NODE(exact)->kind)
+                                                 : ox_parse_type(p);
+}
+
 static bool types(OxParser *p, const OxElement *e) {
   if (!e->many && !e->variant)
-    return ox_parser_add_type(p, e->index, ox_parse_type(p));
+    return ox_parser_add_type(p, e->index, group_type(p, e->index));
   // An operand group that has been read says how many types to expect, so a comma may follow.
   size_t wanted = e->index < p->draft->kind->operand_groups || e->index == OX_ALL_OPERANDS
                       ? ox_parser_operand_count(p, e->index)

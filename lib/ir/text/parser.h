@@ -60,6 +60,8 @@ typedef struct OxScopeMark {
 typedef struct OxOperandRef {
   OxValue *value;
   const char *at;
+  OxType *stated; // the type that it was checked against, if any
+  uint32_t place; // among the operands of the op that was made
 } OxOperandRef;
 
 typedef struct OxEdgeRef {
@@ -101,6 +103,26 @@ typedef struct OxSpelling {
   OxAttr *attr;
 } OxSpelling;
 
+typedef struct OxLineMemo OxLineMemo;
+typedef struct OxLineEntry {
+  uint32_t hash;
+  uint16_t size, challenges;
+  OxLineMemo *memo; // NULL until the line has been seen twice
+} OxLineEntry;
+
+enum { OX_MAX_LINE = 500, OX_MAX_LINE_NAMES = 16 };
+
+/// The rest of a line, from an op's name on. `key` is its text without the names of values and
+/// blocks.
+typedef struct OxLine {
+  const char *end, *next;
+  OxLineEntry *entry;
+  uint32_t hash, size;
+  size_t name_count;
+  const char *names[OX_MAX_LINE_NAMES];
+  char key[OX_MAX_LINE + 32];
+} OxLine;
+
 struct OxParser {
   const char *cur, *last_end, *text, *end;
   OxContext *ctx;
@@ -124,6 +146,9 @@ struct OxParser {
   OxMap *aliases, *distincts;
   OxSpelling *spellings;
   size_t spelling_mask;
+  OxLineEntry *lines; // NULL for a string that is not kept
+  size_t line_mask, line_budget;
+  OxLine line; // of the op being read, until another starts
   OxScopes scopes;
 };
 
@@ -224,6 +249,10 @@ bool ox_scope_open(OxParser *p, bool isolated, OxScopeMark *mark);
 bool ox_scope_close(OxParser *p, const OxScopeMark *mark);
 /// Reads `%name` or `%name#1`.
 OxValue *ox_use_value(OxParser *p);
+/// The value that the plain `%name` at `at` stands for, if it is defined by now; else NULL.
+OxValue *ox_defined_value(OxParser *p, const char *at);
+/// ox_use_block() for the `^name` at `at`, which leaves the parser where it is.
+OxBlock *ox_block_at(OxParser *p, const char *at);
 /// Binds the `%name` at `at` to `count` values.
 bool ox_define_value(OxParser *p, const char *at, OxValue *first, size_t count);
 bool ox_check_operand_slowly(OxParser *p, const OxOperandRef *operand, OxType *type, bool loose);
@@ -236,6 +265,14 @@ void ox_draft_begin(OxParser *p, OxDraft *draft, const OxOpKind *kind, const cha
 bool ox_draft_attr(OxParser *p, OxAttr *name, OxAttr *value);
 bool ox_draft_dict(OxParser *p, const OxAttr *dict);
 OxOp *ox_draft_finish(OxParser *p, bool generic);
+
+// parse_memo.c
+/// Fills in `line` from `cur` on, and says whether the line is one that can be remembered.
+bool ox_scan_line(OxParser *p, OxLine *line);
+/// Makes the op that the line made before and moves past it, or returns NULL.
+OxOp *ox_recall_op(OxParser *p, const OxLine *line);
+/// Notes what the line made, just after ox_draft_finish().
+void ox_remember_op(OxParser *p, const OxLine *line, const OxOp *op);
 
 // parse_op.c
 bool ox_parse_op(OxParser *p, OxBlock *block);

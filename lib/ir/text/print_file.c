@@ -19,6 +19,13 @@ static void start_remembering(OxPrinter *p, OxArena *arena) {
   p->piece_count = nodes;
   p->dicts = OX_NEW(arena, OxDictPiece, dicts);
   p->dict_mask = dicts - 1;
+  p->memos = OX_NEW(arena, OxMemoEntry, OX_MEMO_ENTRIES);
+  p->memo_store = (OxBuffer){.ctx = p->ctx};
+}
+
+static void stop_remembering(OxPrinter *p) {
+  ox_buffer_free(&p->spellings);
+  ox_buffer_free(&p->memo_store);
 }
 
 // ---- Threads ----
@@ -94,7 +101,7 @@ void ox_print_symbols(OxPrinter *p, const OxBlock *block) {
   }
   for (size_t i = 0; i < ctx->threads; i++) {
     ox_buffer_free(&team.printers[i].out);
-    ox_buffer_free(&team.printers[i].spellings);
+    stop_remembering(&team.printers[i]);
   }
   ox_arena_destroy(arena);
 }
@@ -122,7 +129,7 @@ static bool print_root(void *data) {
   ox_print_op(p, op);
   ox_put_char(&p->out, '\n');
   p->aliases = NULL;
-  ox_buffer_free(&p->spellings);
+  stop_remembering(p);
   ox_arena_destroy(arena);
   return true;
 }

@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-enum { NAMED_ARG = 1 << 30 };
-
 void ox_print_newline(OxPrinter *p, unsigned extra) {
   size_t spaces = 2 * (size_t)(p->indent + extra);
   char *to = ox_room(&p->out, spaces + 17);
@@ -16,30 +14,15 @@ void ox_print_newline(OxPrinter *p, unsigned extra) {
 
 // ---- Values ----
 
-static inline char *write_value(char *to, const OxValue *value) {
-  *to++ = '%';
-  if (OX_UNLIKELY(!value))
-    return mempcpy(to, "<<NULL>>", 8);
-  if (value->id & NAMED_ARG)
-    to = mempcpy(to, "arg", 3);
-  to = ox_write_uint(to, value->id & (NAMED_ARG - 1));
-  const OxOp *op = ox_value_op(value);
-  if (OX_UNLIKELY(op && op->result_count > 1)) {
-    *to++ = '#';
-    to = ox_write_uint(to, value->index);
-  }
-  return to;
-}
-
 void ox_print_value(OxPrinter *p, const OxValue *value) {
-  char *end = write_value(ox_room(&p->out, 32), value);
+  char *end = ox_write_value(ox_room(&p->out, 32), value);
   p->out.size = (size_t)(end - p->out.data);
 }
 
 void ox_print_operands(OxPrinter *p, const OxOp *op, size_t first, size_t count) {
   char *to = ox_room(&p->out, count * 32);
   for (size_t i = 0; i < count; i++)
-    to = write_value(i ? mempcpy(to, ", ", 2) : to, ox_op_operand(op, first + i));
+    to = ox_write_value(i ? mempcpy(to, ", ", 2) : to, ox_op_operand(op, first + i));
   p->out.size = (size_t)(to - p->out.data);
 }
 
@@ -151,8 +134,8 @@ void ox_print_leftover_attrs(OxPrinter *p, const OxOp *op, bool keyword) {
 // ---- Blocks and regions ----
 
 static void print_label(OxPrinter *p, const OxBlock *block) {
-  ox_put(&p->out, "^bb", 3);
-  ox_put_uint(&p->out, block ? block->id : UINT32_MAX);
+  char *end = ox_write_label(ox_room(&p->out, 32), block);
+  p->out.size = (size_t)(end - p->out.data);
 }
 
 void ox_print_successor(OxPrinter *p, const OxOp *op, size_t index) {
@@ -317,7 +300,7 @@ static void name_values(OxPrinter *p, OxOp *op) {
     OX_EACH_BLOCK(block, &OX_REGIONS(op)[r]) {
       block->id = blocks++;
       for (size_t i = 0; i < block->arg_count; i++)
-        block->args[i]->id = block->prev ? p->next_value++ : p->next_argument++ | NAMED_ARG;
+        block->args[i]->id = block->prev ? p->next_value++ : p->next_argument++ | OX_NAMED_ARG;
       OX_EACH_OP(inner, block) {
         for (size_t i = 0; i < inner->result_count; i++)
           OX_RESULT(inner, i)->id = p->next_value;
@@ -327,35 +310,37 @@ static void name_values(OxPrinter *p, OxOp *op) {
   }
 }
 
-void ox_print_op(OxPrinter *p, OxOp *op) {
+static void spell_op(OxPrinter *p, OxOp *op) {
   const OxOpKind *kind = op->kind;
-  char *to = ox_room(&p->out, 48 + kind->name_size);
+  uint32_t next_value = p->next_value, next_argument = p->next_argument;
+  if (op->region_count)
+    name_values(p, op);
+  if (p->flags & OX_PRINT_GENERIC || (!kind->syntax && !kind->def.print)) {
+    print_generic(p, op);
+  } else {
+    size_t skip = kind->dialect_def == &ox_builtin_dialect && op->region_count ? 8 : 0;
+    ox_put(&p->out, kind->def.name + skip, kind->name_size - skip);
+    if (kind->syntax)
+      ox_print_syntax(p, kind->syntax, op, kind->slots, op->props->slots);
+    else
+      kind->def.print(p, op);
+  }
+  p->next_value = next_value;
+  p->next_argument = next_argument;
+}
+
+void ox_print_op(OxPrinter *p, OxOp *op) {
   if (op->result_count) {
+    char *to = ox_room(&p->out, 48);
     *to++ = '%';
-    to = ox_write_uint(to, OX_RESULT(op, 0)->id & (NAMED_ARG - 1));
+    to = ox_write_uint(to, OX_RESULT(op, 0)->id & (OX_NAMED_ARG - 1));
     if (OX_UNLIKELY(op->result_count > 1)) {
       *to++ = ':';
       to = ox_write_uint(to, op->result_count);
     }
-    to = mempcpy(to, " = ", 3);
+    p->out.size = (size_t)((char *)mempcpy(to, " = ", 3) - p->out.data);
   }
-  bool generic = p->flags & OX_PRINT_GENERIC || (!kind->syntax && !kind->def.print);
-  if (!generic) {
-    size_t skip = kind->dialect_def == &ox_builtin_dialect && op->region_count ? 8 : 0;
-    to = mempcpy(to, kind->def.name + skip, kind->name_size - skip);
-  }
-  p->out.size = (size_t)(to - p->out.data);
-  uint32_t next_value = p->next_value, next_argument = p->next_argument;
-  if (op->region_count)
-    name_values(p, op);
-  if (generic)
-    print_generic(p, op);
-  else if (kind->syntax)
-    ox_print_syntax(p, kind->syntax, op, kind->slots, op->props->slots);
-  else
-    kind->def.print(p, op);
-  p->next_value = next_value;
-  p->next_argument = next_argument;
+  ox_print_remembered(p, op, spell_op);
   if (ox_shows_loc(p->flags, op->loc))
     ox_print_loc(p, op->loc);
 }

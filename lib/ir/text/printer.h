@@ -31,6 +31,14 @@ typedef struct OxDictPiece {
   OxPiece piece;
 } OxDictPiece;
 
+enum { OX_MEMO_ENTRIES = 4093, OX_NAMED_ARG = 1 << 30 };
+
+typedef struct OxMemoEntry {
+  uint32_t hash;
+  uint32_t place : 28; // 1 more than its offset in `memo_store`, or 0
+  uint32_t challenges : 4;
+} OxMemoEntry;
+
 struct OxPrinter {
   OxBuffer out;
   OxContext *ctx;
@@ -45,7 +53,29 @@ struct OxPrinter {
   size_t piece_count;
   OxDictPiece *dicts;
   size_t dict_mask;
+  OxMemoEntry *memos; // NULL while nothing is remembered
+  OxBuffer memo_store;
 };
+
+/// Writes a value's name, of at most 31 characters, and returns its end.
+static inline char *ox_write_value(char *to, const OxValue *value) {
+  *to++ = '%';
+  if (OX_UNLIKELY(!value))
+    return mempcpy(to, "<<NULL>>", 8);
+  if (value->id & OX_NAMED_ARG)
+    to = mempcpy(to, "arg", 3);
+  to = ox_write_uint(to, value->id & (OX_NAMED_ARG - 1));
+  const OxOp *op = ox_value_op(value);
+  if (OX_UNLIKELY(op && op->result_count > 1)) {
+    *to++ = '#';
+    to = ox_write_uint(to, value->index);
+  }
+  return to;
+}
+
+static inline char *ox_write_label(char *to, const OxBlock *block) {
+  return ox_write_uint(mempcpy(to, "^bb", 3), block ? block->id : UINT32_MAX);
+}
 
 /// Whether an op's or an argument's location is printed.
 static inline bool ox_shows_loc(unsigned flags, OxLoc loc) {
@@ -77,6 +107,8 @@ void ox_print_syntax(OxPrinter *p, const OxElement *list, OxOp *op, const OxSlot
 void ox_print_leftover_attrs(OxPrinter *p, const OxOp *op, bool keyword);
 /// Prints the types of a run of results as they follow a `->`.
 void ox_print_arrow_types(OxPrinter *p, const OxOp *op, size_t first, size_t count);
+/// Prints what `spell` would for the op, from memory if an op like it was printed before.
+void ox_print_remembered(OxPrinter *p, OxOp *op, void (*spell)(OxPrinter *p, OxOp *op));
 void ox_print_op(OxPrinter *p, OxOp *op);
 /// Prints the ops of a symbol table's block, on several threads if that pays.
 void ox_print_symbols(OxPrinter *p, const OxBlock *block);

@@ -163,6 +163,12 @@ OxValue *ox_use_value(OxParser *p) {
   return (OxValue *)b->target - number;
 }
 
+OxValue *ox_defined_value(OxParser *p, const char *at) {
+  const char *end;
+  const OxBinding *b = binding_at(p, at, false, &end);
+  return b && *end != '#' && b->count && is_visible(&p->scopes, b) ? b->target : NULL;
+}
+
 static bool mismatch(OxParser *p, const char *at, const char *state, OxType *actual,
                      OxType *wanted) {
   return OX_FAIL_AT(p, at, "'%.*s' %s %s, but is used here as %s",
@@ -241,4 +247,13 @@ OxBlock *ox_use_block(OxParser *p, bool define) {
            NULL;
   b->count |= define;
   return b->target;
+}
+
+OxBlock *ox_block_at(OxParser *p, const char *at) {
+  const char *cur = p->cur, *last_end = p->last_end;
+  p->cur = at;
+  OxBlock *block = ox_use_block(p, false);
+  p->cur = cur;
+  p->last_end = last_end;
+  return block;
 }
