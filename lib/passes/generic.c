@@ -1,5 +1,6 @@
 // The table of the generic passes.
 #include "passes/generic.h"
+#include "passes/lower/passes.h"
 #include "passes/passes.h"
 
 static const OxPassDef passes[] = {
@@ -23,6 +24,8 @@ static const OxPassDef passes[] = {
      .run = ox_inline},
     {sizeof(OxPassDef), "symbol-dce", "Erases private functions and globals that are never named.",
      .run = ox_symbol_dce},
+    {sizeof(OxPassDef), "lower-to-llvm", "Turns the mir dialect into the llvm dialect.",
+     .run = ox_lower_to_llvm},
 };
 
 bool ox_register_passes(OxContext *ctx) {

@@ -1,0 +1,9 @@
+// The entry points of the passes in this folder.
+#ifndef OX_PASSES_LOWER_PASSES_H
+#define OX_PASSES_LOWER_PASSES_H
+
+#include "ir/pass.h"
+
+bool ox_lower_to_llvm(OxPass *pass, OxOp *module);
+
+#endif
