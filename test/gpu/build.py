@@ -140,7 +140,7 @@ def compile_module(case: Case, module: Path, backend: str, cubin_arch: str | Non
     return {"backend": backend, "arch": arch, "file": (cubin if cubin_arch else ptx).name}
 
 
-def build_case(name: str, origin: Path, case: Case, options: argparse.Namespace) -> Record | None:
+def build_case(options: argparse.Namespace, name: str, origin: Path, case: Case) -> Record | None:
     """Returns the case's entry in the manifest, or None after saying why there is none."""
     module = options.output / "modules" / f"{name}.oxir"
     try:
@@ -200,9 +200,8 @@ def main() -> int:
     files = [file.resolve() for file in options.files] or sorted(HERE.glob("cases/**/[!_]*.py"))
     prepare_folder(options.output, options.build)
     with ThreadPoolExecutor(options.jobs) as pool:
-        records = list(
-            pool.map(lambda found: build_case(*found, options=options), load_cases(files))
-        )
+        builds = [pool.submit(build_case, options, *found) for found in load_cases(files)]
+    records = [build.result() for build in builds]
     built = [record for record in records if record]
     (options.output / "manifest.json").write_text(json.dumps(built, indent=1))
     print(f"built {len(built)} of {len(records)} cases in {options.output}")

@@ -47,7 +47,7 @@ class Launch:
     kernel: str
     grid: Shape = 1
     block: Shape = 1
-    args: Sequence[Array | np.generic | InOut | str] = ()
+    args: Sequence[object] = ()  # arrays, NumPy scalars, InOut and Out, or strings for ox-run
     shared: int = 0
     options: Sequence[str] = ()
     stdout: str | None = None
