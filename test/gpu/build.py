@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from suite import BACKENDS, ROOT, Array, Case, InOut, Launch, Shape
+from suite import BACKENDS, ROOT, Array, Case, InOut, Launch, Shape, TensorMap
 
 HERE = Path(__file__).resolve().parent
 Record = dict[str, Any]
@@ -49,13 +49,14 @@ def describe_scalar(value: np.generic) -> str:
     return f"{value.dtype.kind}{value.dtype.itemsize * 8}={value.item()!r}"
 
 
-def describe_output(arg: InOut, folder: Path) -> Record:
+def describe_output(arg: InOut, folder: Path, spelling: str) -> Record:
     if (arg.initial.dtype, arg.initial.size) != (arg.expected.dtype, arg.expected.size):
         raise BuildError("a buffer's initial and expected values differ in type or size")
     mask = None
     if arg.mask is not None:
         mask = store(np.broadcast_to(arg.mask, arg.expected.shape).astype(np.uint8), folder)
     return {
+        "spelling": spelling,
         "initial": store(arg.initial, folder),
         "expected": store(arg.expected, folder),
         "format": arg.expected.dtype.char if arg.expected.dtype.kind in "iuf" else "B",
@@ -67,8 +68,12 @@ def describe_output(arg: InOut, folder: Path) -> Record:
 
 
 def describe_argument(arg: object, folder: Path) -> str | Record:
+    if isinstance(arg, TensorMap):
+        if isinstance(arg.buffer, InOut):
+            return describe_output(arg.buffer, folder, f"tma=FILE,{arg.options},save=FILE")
+        return f"tma={store(arg.buffer, folder)},{arg.options}"
     if isinstance(arg, InOut):
-        return describe_output(arg, folder)
+        return describe_output(arg, folder, "inout=FILE")
     if isinstance(arg, np.ndarray):
         return f"in={store(arg, folder)}"
     if isinstance(arg, np.generic):
@@ -83,7 +88,8 @@ def spell(shape: Shape) -> str:
 
 
 def describe_launch(launch: Launch, folder: Path) -> Record:
-    checks_values = any(isinstance(arg, InOut) for arg in launch.args)
+    args = [describe_argument(arg, folder) for arg in launch.args]
+    checks_values = any(isinstance(arg, dict) for arg in args)
     if not checks_values and launch.stdout is None and launch.fails is None:
         raise BuildError(f"the launch of {launch.kernel} checks nothing")
     options = [f"--grid={spell(launch.grid)}", f"--block={spell(launch.block)}", *launch.options]
@@ -92,7 +98,7 @@ def describe_launch(launch: Launch, folder: Path) -> Record:
     return {
         "kernel": launch.kernel,
         "options": options,
-        "args": [describe_argument(arg, folder) for arg in launch.args],
+        "args": args,
         "stdout": launch.stdout,
         "fails": launch.fails,
     }

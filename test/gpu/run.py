@@ -101,7 +101,7 @@ def launch_words(launch: Record, stem: Path) -> list[str]:
             words += ["--arg", arg]
         else:
             copy = shutil.copyfile(HERE / arg["initial"], f"{stem}.{position}.npy")
-            words += ["--arg", f"inout={copy}"]
+            words += ["--arg", arg["spelling"].replace("FILE", copy)]
     return words
 
 

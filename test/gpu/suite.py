@@ -41,13 +41,21 @@ class Out(InOut):
 
 
 @dataclass
+class TensorMap:
+    """A TMA descriptor over an input or an output. `options` are ox-run's, such as "box=8x16"."""
+
+    buffer: Array | InOut
+    options: str
+
+
+@dataclass
 class Launch:
     """One launch. `stdout` must match what it prints; with `fails`, it must fail and say that."""
 
     kernel: str
     grid: Shape = 1
     block: Shape = 1
-    args: Sequence[object] = ()  # arrays, NumPy scalars, InOut and Out, or strings for ox-run
+    args: Sequence[object] = ()  # arrays, NumPy scalars, the classes above, strings for ox-run
     shared: int = 0
     options: Sequence[str] = ()
     stdout: str | None = None
