@@ -15,6 +15,7 @@ set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
@@ -38,7 +39,6 @@ set(system_libraries ${CMAKE_THREAD_LIBS_INIT} ${CMAKE_DL_LIBS} m)
 
 file(GLOB_RECURSE ox_sources CONFIGURE_DEPENDS lib/*.c)
 add_library(ox_objects OBJECT ${ox_sources})
-set_target_properties(ox_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(ox_objects PUBLIC include PRIVATE lib)
 target_compile_definitions(ox_objects PRIVATE OX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ox_objects PUBLIC ${system_libraries})
@@ -50,13 +50,43 @@ file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/include/
 add_library(ox_headers INTERFACE)
 target_include_directories(ox_headers INTERFACE "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>")
 
-add_library(ox_static STATIC $<TARGET_OBJECTS:ox_objects>)
-add_library(ox_shared SHARED $<TARGET_OBJECTS:ox_objects>)
+
+file(GLOB common_sources CONFIGURE_DEPENDS tools/common/*.c)
+add_library(ox_tool_common STATIC ${common_sources})
+target_include_directories(ox_tool_common PUBLIC include tools)
+
+# The typed builders are made from the op tables. Cross builds need CMAKE_CROSSCOMPILING_EMULATOR.
+add_executable(ox-generate-builders tools/generate/builders.c)
+target_include_directories(ox-generate-builders PRIVATE lib)
+target_link_libraries(ox-generate-builders PRIVATE ox_objects ox_tool_common)
+set(generated "${PROJECT_BINARY_DIR}/generated")
+set_target_properties(ox-generate-builders PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${generated}")
+file(MAKE_DIRECTORY "${generated}/ox/builders")
+target_include_directories(ox_headers INTERFACE "$<BUILD_INTERFACE:${generated}>")
+add_library(ox_builders OBJECT)
+target_include_directories(ox_builders PRIVATE tools)
+target_link_libraries(ox_builders PUBLIC ox_headers)
+foreach(dialect llvm mir nvvm)
+  set(files "${generated}/ox/builders/${dialect}.h" "${generated}/${dialect}.c")
+  add_custom_command(OUTPUT ${files} COMMAND ox-generate-builders ${dialect} ${files}
+    DEPENDS ox-generate-builders VERBATIM)
+  target_sources(ox_builders PRIVATE ${files})
+endforeach()
+
+add_library(ox_static STATIC $<TARGET_OBJECTS:ox_objects> $<TARGET_OBJECTS:ox_builders>)
+add_library(ox_shared SHARED $<TARGET_OBJECTS:ox_objects> $<TARGET_OBJECTS:ox_builders>)
 target_link_libraries(ox_static PUBLIC ox_headers PRIVATE ${system_libraries})
 target_link_libraries(ox_shared PUBLIC ox_headers PRIVATE ${system_libraries})
 target_link_options(ox_shared PRIVATE LINKER:-Bsymbolic-functions)
 set_target_properties(ox_static ox_shared PROPERTIES OUTPUT_NAME ox)
-set_target_properties(ox_shared PROPERTIES
+
+# ox_opt_main(), for users' own tools.
+file(GLOB opt_sources CONFIGURE_DEPENDS tools/ox-opt/*.c)
+list(FILTER opt_sources EXCLUDE REGEX "/main\\.c$")
+add_library(ox_opt SHARED ${opt_sources})
+target_link_libraries(ox_opt PUBLIC ox_shared PRIVATE ox_tool_common ${system_libraries})
+set_target_properties(ox_opt PROPERTIES OUTPUT_NAME ox-opt INSTALL_RPATH "$ORIGIN")
+set_target_properties(ox_shared ox_opt PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 # Gives a target the name ox::NAME, here and in the installed package.
@@ -73,12 +103,9 @@ endfunction()
 ox_publish(ox_headers headers)
 ox_publish(ox_static static)
 ox_publish(ox_shared ox)
+ox_publish(ox_opt opt)
 
 # ---- The tools: one for each folder tools/ox-* ----
-
-file(GLOB common_sources CONFIGURE_DEPENDS tools/common/*.c)
-add_library(ox_tool_common STATIC ${common_sources})
-target_include_directories(ox_tool_common PUBLIC include tools)
 
 file(GLOB tool_folders CONFIGURE_DEPENDS tools/ox-*)
 foreach(folder IN LISTS tool_folders)
@@ -91,6 +118,7 @@ foreach(folder IN LISTS tool_folders)
 endforeach()
 # A plug-in finds the library's functions in the tool.
 set_target_properties(ox-opt PROPERTIES ENABLE_EXPORTS ON)
+target_link_libraries(ox-opt PRIVATE ox_builders)
 
 include(cmake/oxEmbed.cmake)
 if(OX_INSTALL)

@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/ox")
 install(TARGETS ${ox_published} EXPORT ox INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
-install(DIRECTORY include/ DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/ox")
+install(DIRECTORY include/ "${generated}/ox/" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/ox")
 install(DIRECTORY docs/ DESTINATION "${CMAKE_INSTALL_DOCDIR}/docs")
 install(DIRECTORY examples/ DESTINATION "${CMAKE_INSTALL_DOCDIR}/examples"
   PATTERN build EXCLUDE PATTERN __pycache__ EXCLUDE)
@@ -19,6 +19,11 @@ file(RELATIVE_PATH pc_to_headers
   "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 configure_file(cmake/ox.pc.in package/ox.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/package/ox.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+
+foreach(tool IN LISTS ox_tools)
+  install(FILES tools/common/completion.bash RENAME ${tool}
+    DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
+endforeach()
 
 # A tool's man page is made from its --help, so the tool must run here.
 if(NOT CMAKE_CROSSCOMPILING)

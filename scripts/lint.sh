@@ -20,11 +20,11 @@ each() {
 each '\.(c|h|cu|cpp)$' clang-format --dry-run --Werror
 # Inputs/ holds programs for the tests to compile, some of them odd on purpose.
 batch=8 each '^((lib|tools|examples)/.*|(bench/[^/]*|test/unit|test/plugin)/[^/]*)\.c$' \
-  clang-tidy --quiet -p build "--extra-arg=-I$PWD/build/include" \
+  clang-tidy --quiet -p build "--extra-arg=-I$PWD/build/include" "--extra-arg=-I$PWD/build/generated" \
   --extra-arg=-isystem/usr/lib/llvm-22/include
 each '\.py$' ruff check --quiet
 each '\.py$' ruff format --quiet --diff
-each '(\.sh|^\.ci/run)$' shellcheck --external-sources
+each '(\.(sh|bash)|^\.ci/run)$' shellcheck --external-sources
 # Scripts import their neighbours, so mypy takes a folder at a time.
 while read -r folder; do
   each "^$folder/[^/]*\.py$" mypy --no-error-summary

@@ -3,7 +3,6 @@
 add_custom_target(unit-tests)
 
 add_library(test-dialect-objects OBJECT EXCLUDE_FROM_ALL plugin/dialect.c)
-set_target_properties(test-dialect-objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(test-dialect-objects PUBLIC ../include .)
 add_library(test-dialect MODULE EXCLUDE_FROM_ALL $<TARGET_OBJECTS:test-dialect-objects>)
 set_target_properties(test-dialect PROPERTIES PREFIX "")
@@ -33,6 +32,7 @@ file(GLOB units CONFIGURE_DEPENDS unit/*.c)
 foreach(unit IN LISTS units)
   cmake_path(GET unit STEM name)
   add_executable(unit-${name} EXCLUDE_FROM_ALL ${unit})
-  target_link_libraries(unit-${name} PRIVATE ox_objects test-dialect-objects PkgConfig::CHECK)
+  target_link_libraries(unit-${name} PRIVATE ox_objects ox_builders test-dialect-objects
+    PkgConfig::CHECK)
   add_dependencies(unit-tests unit-${name})
 endforeach()

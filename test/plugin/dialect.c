@@ -1,6 +1,7 @@
 // A dialect that uses each feature of the tables' strings and each hook, through the public API.
 #include "plugin/dialect.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 // ---- Types, attributes and constraints ----
@@ -277,12 +278,16 @@ static bool run_mark(OxPass *pass, OxOp *op) {
                         ox_i64_attr(ctx, ox_pass_int_option(pass, "value")));
 }
 
-static bool run_fail(OxPass *pass, OxOp *op) { return ox_op_error(op, "was refused"); }
+static bool run_fail(OxPass *pass, OxOp *op) {
+  if (ox_pass_int_option(pass, "crash"))
+    abort();
+  return ox_op_error(op, "was refused");
+}
 
 static const OxPassDef passes[] = {
     {sizeof(OxPassDef), "test-mark", "Sets an attribute on each function.",
      "name=test.mark value=1 loud=false", .per_function = true, .run = run_mark},
-    {sizeof(OxPassDef), "test-fail", "Fails.", .run = run_fail},
+    {sizeof(OxPassDef), "test-fail", "Fails.", "crash=false", .run = run_fail},
 };
 
 bool ox_plugin_register(OxContext *context) {

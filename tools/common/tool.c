@@ -18,6 +18,27 @@ void tool_misuse(const Tool *tool, const char *format, ...) {
   exit(TOOL_MISUSED);
 }
 
+typedef struct Names {
+  const ToolFlag *flag;
+  OxContext *ctx;
+  size_t pass;
+} Names;
+
+static const char *next_name(void *data) {
+  Names *names = data;
+  if (names->flag->name)
+    return names->flag++->name;
+  const OxPassDef *pass = names->ctx ? ox_pass_at(names->ctx, names->pass++) : NULL;
+  return pass ? pass->name : NULL;
+}
+
+void tool_unknown_flag(const Tool *tool, const char *name, OxContext *ctx) {
+  static OxContext *owner; // of the hint, until the process ends
+  owner = ctx ? ctx : tool_context();
+  tool_misuse(tool, "unknown option '%s'%s", name,
+              ox_did_you_mean(owner, name, next_name, &(Names){tool->flags, ctx, 0}));
+}
+
 uint64_t tool_number(const Tool *tool, const char *flag, const char *text, uint64_t most) {
   char *end;
   unsigned long long value = strtoull(text, &end, 10);
@@ -66,7 +87,7 @@ static int take_flag(Tool *tool, char **args) {
   const ToolFlag *flag = find_flag(tool, name);
   if (!flag) {
     if (!tool->other_flag || !tool->other_flag(tool->data, name, value))
-      tool_misuse(tool, "unknown option '%s'", args[0]);
+      tool_unknown_flag(tool, name, NULL);
     return 1;
   }
   int used = flag->argument && !value ? 2 : 1;

@@ -33,6 +33,8 @@ typedef struct Tool {
 void tool_parse_flags(Tool *tool, int argc, char **argv);
 /// Reports wrong usage and exits with status 2.
 _Noreturn void tool_misuse(const Tool *tool, const char *format, ...) OX_PRINTF(2);
+/// Reports wrong usage for the flag `name`, with the nearest flag, or pass of `ctx` if not NULL.
+_Noreturn void tool_unknown_flag(const Tool *tool, const char *name, OxContext *ctx);
 /// Reads a flag's value as a number from 0 to `most`, or reports wrong usage.
 uint64_t tool_number(const Tool *tool, const char *flag, const char *text, uint64_t most);
 
