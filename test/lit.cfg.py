@@ -28,6 +28,7 @@ config.environment = os.environ | {
     "UBSAN_OPTIONS": "abort_on_error=1:print_stacktrace=1",
 }
 config.substitutions += [
+    ("%install", "source %root/test/package/Inputs/install.sh %build %t"),
     ("%test-opt", "ox-opt --load-plugin=%build/lib/test-dialect.so"),
     ("%root", str(root)),
     ("%build", str(build)),
@@ -39,3 +40,7 @@ features = {
     "sanitizers": "\nOX_SANITIZE:STRING=\n" not in (build / "CMakeCache.txt").read_text(),
 }
 config.available_features |= {name for name, present in features.items() if present}
+
+# Python can load a sanitized libox only if the sanitizer's runtime comes first.
+preload = 'env LD_PRELOAD="$(gcc -print-file-name=libasan.so)" ASAN_OPTIONS=detect_leaks=0 '
+config.substitutions.append(("%ffi-python", preload * features["sanitizers"] + "python3"))
