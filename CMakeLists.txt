@@ -116,6 +116,11 @@ foreach(folder IN LISTS tool_folders)
   ox_publish(${tool} ${tool})
   list(APPEND ox_tools ${tool})
 endforeach()
+# ox-explore carries its page inside it, through .incbin.
+file(GLOB page_files CONFIGURE_DEPENDS tools/ox-explore/page/*)
+set_source_files_properties(tools/ox-explore/page.c PROPERTIES OBJECT_DEPENDS "${page_files}"
+  COMPILE_DEFINITIONS "OX_PAGE_FOLDER=\"${PROJECT_SOURCE_DIR}/tools/ox-explore/page\""
+  COMPILE_OPTIONS -fno-lto)
 # A plug-in finds the library's functions in the tool.
 set_target_properties(ox-opt PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(ox-opt PRIVATE ox_builders)

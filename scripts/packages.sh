@@ -7,14 +7,14 @@ install_to_test() {
   install_packages gcc g++ libc6-dev make cmake ninja-build pkg-config git file dpkg-dev check \
     llvm-22 llvm-22-dev llvm-22-tools clang-22 mlir-22-tools libmlir-22-dev \
     libstb-dev libxxhash-dev fonts-dejavu-core sound-theme-freedesktop \
-    rustc-web python3 python3-venv time
+    chromium graphviz rustc-web python3 python3-venv time
   if ! cmp -s scripts/requirements.txt .venv/requirements.txt; then
     echo "Installing into .venv/: $(grep -v '^#' scripts/requirements.txt | xargs)"
     python3 -m venv .venv
     .venv/bin/pip install --quiet --disable-pip-version-check -r scripts/requirements.txt
     cp scripts/requirements.txt .venv/
   fi
-  PATH="$PWD/.venv/bin:$PATH"
+  export VIRTUAL_ENV="$PWD/.venv" PATH="$PWD/.venv/bin:$PATH"
 }
 
 install_to_lint() { install_packages clang-format clang-tidy shellcheck; }

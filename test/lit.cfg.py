@@ -12,6 +12,7 @@ root = Path(__file__).resolve().parent.parent
 build = Path(lit_config.params.get("build", root / "build")).resolve()
 path = os.pathsep.join(
     [str(build / "bin"), os.environ["PATH"], "/usr/lib/llvm-22/bin", "/usr/local/cuda/bin"]
+    + [str(tool.parent) for tool in root.glob(".venv/lib/*/site-packages/nvidia/*/bin/nvdisasm")]
 )
 
 config.name = "ox"
@@ -37,6 +38,8 @@ config.substitutions += [
 features = {
     "gpu": Path("/dev/nvidiactl").exists(),
     "cuda": shutil.which("ptxas", path=path) is not None,
+    "chromium": shutil.which("chromium", path=path) is not None,
+    "nvdisasm": shutil.which("nvdisasm", path=path) is not None,
     "sanitizers": "\nOX_SANITIZE:STRING=\n" not in (build / "CMakeCache.txt").read_text(),
 }
 config.available_features |= {name for name, present in features.items() if present}

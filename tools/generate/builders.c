@@ -187,20 +187,21 @@ static const char header_start[] =
     "at\n"
     "// the builder's point, whose block then owns it, or reports a mistake and returns NULL.\n"
     "// ox_op_set_attr() adds the optional attributes, and ox_verify() checks the types.\n"
-    "#pragma once\n\n#include <ox/ir/builder.h>\n\nOX_BEGIN_DECLS\n\n";
+    "#ifndef OX_BUILDERS_%s_H\n#define OX_BUILDERS_%s_H\n\n#include "
+    "<ox/ir/builder.h>\n\nOX_BEGIN_DECLS\n\n";
 
 int main(int argc, char **argv) {
   OxContext *ctx = tool_context();
   OxBuffer header = {.ctx = ctx}, source = {.ctx = ctx};
   if (argc != 4 || !ox_check_dialect(ctx, argv[1]))
     return TOOL_FAILED;
-  ox_buffer_format(&header, header_start, argv[1]);
+  ox_buffer_format(&header, header_start, argv[1], argv[1], argv[1]);
   ox_buffer_format(&source, "#include \"generate/support.h\"\n#include <ox/builders/%s.h>\n",
                    argv[1]);
   const OxOpDef *op;
   for (size_t i = 0; (op = ox_dialect_op_at(ctx, argv[1], i)); i++)
     write_builder(ox_find_op(ctx, op->name), &header, &source);
-  bool ok = ox_buffer_text(&header, "\nOX_END_DECLS\n") &&
+  bool ok = ox_buffer_text(&header, "\nOX_END_DECLS\n#endif\n") &&
             ox_write_file(ctx, argv[2], header.data, header.size) &&
             ox_write_file(ctx, argv[3], source.data, source.size);
   ox_context_destroy(ctx);
