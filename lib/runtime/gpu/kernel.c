@@ -1,0 +1,282 @@
+// Programs and launches on a GPU. The driver compiles PTX for the device as it loads it.
+#include "dialects/nvvm.h"
+#include "ir/text.h"
+#include "runtime/gpu/gpu.h"
+
+#include <elf.h>
+
+typedef struct Function {
+  CUfunction handle;
+  size_t dynamic_shared; // as much as the driver now allows
+} Function;
+
+static OxGpu *gpu_of(const OxProgram *program) { return program->device->state; }
+
+// ---- Loading ----
+
+static bool load_module(OxProgram *program, const char *name, const void *image) {
+  OxGpu *gpu = gpu_of(program);
+  char log[4096] = "";
+  CUjit_option options[] = {OX_CU_JIT_ERROR_LOG_BUFFER, OX_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  void *values[] = {log, ox_cuda_pointer(sizeof log - 1)};
+  CUmodule module;
+  if (OX_CUDA(gpu, cuModuleLoadDataEx, &module, image, OX_COUNT(options), options, values)) {
+    program->state = module;
+    return true;
+  }
+  if (log[0])
+    ox_reportf(gpu->ctx, OX_NOTE, OX_UNKNOWN_LOC, "the driver says of %s: %s", name, log);
+  return false;
+}
+
+static bool compile_module(void *data, OxBuffer *code) {
+  OxProgram *program = data;
+  return ox_compile(program->module, &program->compile, code);
+}
+
+static bool write_key(const OxProgram *program, OxBuffer *key) {
+  const OxCompileOptions *options = &program->compile;
+  OxToolchain tc = {key->ctx, program->arena, options->cuda_path, options->llvm_path};
+  bool llvm = options->backend != OX_BACKEND_NVVM && ox_find_part(&tc, OX_PART_LLVM)->path;
+  ox_key_file(key, ox_find_part(&tc, llvm ? OX_PART_LLVM : OX_PART_NVVM)->path);
+  ox_key_file(key, ox_find_part(&tc, OX_PART_LIBDEVICE)->path);
+  ox_buffer_format(key, "%s %d %d %u %llu\n", options->arch, (int)options->backend,
+                   (int)options->opt_level, options->ptx_version,
+                   (unsigned long long)options->flags);
+  bool located = options->flags & (OX_COMPILE_LINE_INFO | OX_COMPILE_DEBUG);
+  return ox_print(key, program->module, located ? OX_PRINT_ALL_LOCATIONS : OX_PRINT_NO_LOCATIONS);
+}
+
+bool ox_gpu_load(OxProgram *program) {
+  OxContext *ctx = program->device->ctx;
+  unsigned capability = (unsigned)program->device->properties[OX_DEVICE_CAPABILITY];
+  const OxArch *arch = ox_arch_of_device(capability / 10, capability % 10);
+  if (program->options.check)
+    return ox_error(ctx, OX_UNKNOWN_LOC,
+                    "only the CPU checks launches; on a GPU, run under compute-sanitizer");
+  if (!arch)
+    return ox_error(ctx, OX_UNKNOWN_LOC, "%s has compute capability %u.%u, but ox needs 8.0",
+                    program->device->name, capability / 10, capability % 10);
+  if (!program->compile.arch || strcmp(program->compile.arch, "native") == 0)
+    program->compile.arch = ox_arch_name(arch);
+  program->compile.format = OX_TO_PTX;
+  program->compile.flags |= OX_COMPILE_IN_PLACE;
+  OxBuffer key = {.ctx = ctx}, code = {.ctx = ctx};
+  bool ok = (!program->options.cache || write_key(program, &key)) &&
+            ox_cached(program->options.cache, &key, &code, compile_module, program) &&
+            load_module(program, "the compiled module", ox_buffer_string(&code));
+  ox_buffer_free(&key);
+  ox_buffer_free(&code);
+  ox_op_erase(program->module);
+  program->module = NULL;
+  return ok;
+}
+
+static bool fits(uint64_t offset, uint64_t bytes, size_t size) {
+  return offset <= size && bytes <= size - offset;
+}
+
+// The driver is given no size, and trusts the file's tables.
+static bool is_whole_elf(const char *bytes, size_t size) {
+  Elf64_Ehdr header;
+  Elf64_Shdr section;
+  if (size < sizeof header)
+    return false;
+  memcpy(&header, bytes, sizeof header);
+  if (header.e_machine != EM_CUDA || header.e_shentsize != sizeof section ||
+      !fits(header.e_shoff, header.e_shnum * sizeof section, size) ||
+      !fits(header.e_phoff, (uint64_t)header.e_phnum * header.e_phentsize, size))
+    return false;
+  for (size_t i = 0; i < header.e_shnum; i++) {
+    memcpy(&section, bytes + header.e_shoff + i * sizeof section, sizeof section);
+    if (section.sh_type < SHT_NOBITS && !fits(section.sh_offset, section.sh_size, size))
+      return false;
+  }
+  return true;
+}
+
+// A cubin has the sizes of its kernels' parameters, but not their types.
+static bool read_cubin_kernel(OxProgram *program, CUfunction function) {
+  OxGpu *gpu = gpu_of(program);
+  const char *name;
+  if (!OX_CUDA(gpu, cuFuncGetName, &name, function) ||
+      !OX_CUDA(gpu, cuModuleGetFunction, &function, program->state, name))
+    return false;
+  OxParams params = {0};
+  size_t offset, size;
+  CUresult result;
+  while (!(result = gpu->cuFuncGetParamInfo(function, params.count, &offset, &size)))
+    OX_PUSH(program->arena, params, (OxParam){.kind = OX_PARAM_BYTES, .bytes = size});
+  OxKernel *kernel = ox_add_kernel(program, name, strlen(name));
+  kernel->params = params.items;
+  kernel->param_count = params.count;
+  return result == OX_CUDA_ERROR_INVALID_VALUE || ox_cuda_failed(gpu, "cuFuncGetParamInfo", result);
+}
+
+static bool load_cubin(OxProgram *program, const char *name, const char *bytes, size_t size) {
+  OxGpu *gpu = gpu_of(program);
+  unsigned count;
+  if (!is_whole_elf(bytes, size))
+    return ox_error(gpu->ctx, OX_UNKNOWN_LOC, "%s is not a cubin, or is cut short", name);
+  if (!load_module(program, name, bytes) ||
+      !OX_CUDA(gpu, cuModuleGetFunctionCount, &count, program->state))
+    return false;
+  CUfunction *functions = OX_NEW(program->arena, CUfunction, count);
+  if (count && !OX_CUDA(gpu, cuModuleEnumerateFunctions, functions, count, program->state))
+    return false;
+  for (unsigned i = 0; i < count; i++)
+    if (!read_cubin_kernel(program, functions[i]))
+      return false;
+  return true;
+}
+
+bool ox_gpu_load_image(OxProgram *program, const char *name, const void *bytes, size_t size) {
+  char *copy = OX_NEW(program->arena, char, size + 1); // aligned, and with a NUL
+  memcpy(copy, bytes, size);
+  if (size >= SELFMAG && memcmp(copy, ELFMAG, SELFMAG) == 0)
+    return load_cubin(program, name, copy, size);
+  if (strlen(copy) != size || !strstr(copy, ".version"))
+    return ox_error(program->device->ctx, OX_UNKNOWN_LOC, "%s is neither PTX nor a cubin", name);
+  if (strncmp(copy, "\xef\xbb\xbf", 3) == 0)
+    copy += 3;
+  if (!load_module(program, name, copy))
+    return false;
+  ox_read_ptx_kernels(program, copy);
+  return true;
+}
+
+void ox_gpu_unload(OxProgram *program) {
+  OxGpu *gpu = gpu_of(program);
+  if (program->state && !gpu->cuCtxSetCurrent(gpu->context))
+    gpu->cuModuleUnload(program->state);
+}
+
+void *ox_gpu_global(OxProgram *program, const char *name, size_t *size) {
+  OxGpu *gpu = gpu_of(program);
+  OxBuffer symbol = {.ctx = gpu->ctx};
+  CUdeviceptr address = 0;
+  if (ox_ptx_name(&symbol, name) && ox_cuda_enter(gpu)) {
+    CUresult result =
+        gpu->cuModuleGetGlobal_v2(&address, size, program->state, ox_buffer_string(&symbol));
+    if (result == OX_CUDA_ERROR_NOT_FOUND)
+      ox_error(gpu->ctx, OX_UNKNOWN_LOC, "the program has no global '%s'", name);
+    else
+      ox_cuda_ok(gpu, "cuModuleGetGlobal", result);
+  }
+  ox_buffer_free(&symbol);
+  return ox_cuda_pointer(address);
+}
+
+// ---- Kernels ----
+
+static bool read_attributes(OxKernel *kernel, Function *function) {
+  static const unsigned attributes[OX_KERNEL_PROPERTIES] = {
+      [OX_KERNEL_MAX_THREADS] = OX_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+      [OX_KERNEL_STATIC_SHARED] = OX_CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+      [OX_KERNEL_REGISTERS] = OX_CU_FUNC_ATTRIBUTE_NUM_REGS,
+      [OX_KERNEL_LOCAL_MEMORY] = OX_CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
+  };
+  static const unsigned cluster[] = {OX_CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH,
+                                     OX_CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT,
+                                     OX_CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH};
+  OxGpu *gpu = gpu_of(kernel->program);
+  int value;
+  for (size_t i = 0; i < OX_KERNEL_PROPERTIES; i++) {
+    if (!OX_CUDA(gpu, cuFuncGetAttribute, &value, attributes[i], function->handle))
+      return false;
+    kernel->properties[i] = value;
+  }
+  for (size_t i = 0; i < 3; i++) {
+    if (!OX_CUDA(gpu, cuFuncGetAttribute, &value, cluster[i], function->handle))
+      return false;
+    kernel->required_cluster[i] = (uint32_t)value;
+  }
+  if (!OX_CUDA(gpu, cuFuncGetAttribute, &value, OX_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+               function->handle))
+    return false;
+  function->dynamic_shared = (size_t)value;
+  return true;
+}
+
+bool ox_gpu_prepare_kernel(OxKernel *kernel) {
+  OxGpu *gpu = gpu_of(kernel->program);
+  Function *function = kernel->state = OX_NEW(kernel->program->arena, Function, 1);
+  OxBuffer symbol = {.ctx = gpu->ctx};
+  bool ok = ox_ptx_name(&symbol, kernel->name) &&
+            OX_CUDA(gpu, cuModuleGetFunction, &function->handle, kernel->program->state,
+                    ox_buffer_string(&symbol));
+  ox_buffer_free(&symbol);
+  return ok && read_attributes(kernel, function);
+}
+
+// More than 48 KB is there only for a kernel that asks.
+static bool allow_shared(OxKernel *kernel, size_t bytes) {
+  Function *function = kernel->state;
+  if (bytes <= function->dynamic_shared)
+    return true;
+  if (!OX_CUDA(gpu_of(kernel->program), cuFuncSetAttribute, function->handle,
+               OX_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)bytes))
+    return false;
+  function->dynamic_shared = bytes;
+  return true;
+}
+
+int64_t ox_gpu_occupancy(OxKernel *kernel, uint32_t threads, size_t shared) {
+  const Function *function = kernel->state;
+  int blocks;
+  if (!allow_shared(kernel, shared) ||
+      !OX_CUDA(gpu_of(kernel->program), cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks,
+               function->handle, (int)threads, shared))
+    return -1;
+  return blocks;
+}
+
+// ---- Launches ----
+
+enum { PORTABLE_CLUSTER_SIZE = 8 };
+
+bool ox_gpu_prepare_launch(OxLaunch *launch) {
+  OxKernel *kernel = launch->kernel;
+  const OxLaunchOptions *shape = &launch->shape;
+  const Function *function = kernel->state;
+  if (!allow_shared(kernel, shape->shared))
+    return false;
+  if (ox_volume(shape->cluster) > PORTABLE_CLUSTER_SIZE &&
+      !OX_CUDA(gpu_of(kernel->program), cuFuncSetAttribute, function->handle,
+               OX_CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1))
+    return false;
+  if (!shape->cooperative)
+    return true;
+  int64_t each = ox_gpu_occupancy(kernel, (uint32_t)ox_volume(shape->block), shape->shared);
+  return each >= 0 && ox_check_resident(
+                          launch, each * kernel->program->device->properties[OX_DEVICE_PROCESSORS]);
+}
+
+static OX_NOINLINE bool run_with_attributes(OxLaunch *launch, CUstream stream) {
+  const OxLaunchOptions *shape = &launch->shape;
+  const Function *function = launch->kernel->state;
+  OxCuLaunchAttribute attributes[2];
+  OxCuLaunchConfig config = {
+      .shared = (unsigned)shape->shared, .stream = stream, .attributes = attributes};
+  memcpy(config.grid, shape->grid, sizeof config.grid);
+  memcpy(config.block, shape->block, sizeof config.block);
+  if (shape->cooperative)
+    attributes[config.attribute_count++] =
+        (OxCuLaunchAttribute){.id = OX_CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {1}};
+  if (shape->cluster[0])
+    attributes[config.attribute_count++] =
+        (OxCuLaunchAttribute){.id = OX_CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                              .value = {shape->cluster[0], shape->cluster[1], shape->cluster[2]}};
+  return OX_CUDA(gpu_of(launch->kernel->program), cuLaunchKernelEx, &config, function->handle,
+                 launch->args, NULL);
+}
+
+bool ox_gpu_run(OxLaunch *launch, OxStream *stream) {
+  const OxLaunchOptions *shape = &launch->shape;
+  const Function *function = launch->kernel->state;
+  if (shape->cooperative || shape->cluster[0])
+    return run_with_attributes(launch, (CUstream)stream);
+  return OX_CUDA(gpu_of(launch->kernel->program), cuLaunchKernel, function->handle, shape->grid[0],
+                 shape->grid[1], shape->grid[2], shape->block[0], shape->block[1], shape->block[2],
+                 (unsigned)shape->shared, (CUstream)stream, launch->args, NULL);
+}

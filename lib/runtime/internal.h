@@ -1,0 +1,135 @@
+// What the runtime's two devices share. The common code checks every request, so a device's hooks
+// see only valid ones.
+#ifndef OX_RUNTIME_INTERNAL_H
+#define OX_RUNTIME_INTERNAL_H
+
+#include "runtime/runtime.h"
+#include "support/util.h"
+
+enum { OX_DEVICE_PROPERTIES = OX_DEVICE_DRIVER_VERSION + 1 };
+enum { OX_KERNEL_PROPERTIES = OX_KERNEL_LOCAL_MEMORY + 1 };
+
+/// The kinds of memory come first, with the values of OxMemoryKind.
+typedef enum OxResourceKind {
+  OX_RESOURCE_DEVICE,
+  OX_RESOURCE_PINNED,
+  OX_RESOURCE_MANAGED,
+  OX_RESOURCE_STREAM,
+  OX_RESOURCE_EVENT
+} OxResourceKind;
+
+typedef struct OxResource {
+  void *handle;
+  size_t size; ///< 0 for streams and events
+  OxResourceKind kind;
+} OxResource;
+
+typedef struct OxDeviceHooks {
+  void (*close)(OxDevice *device);
+  bool (*wait)(OxDevice *device, OxStream *stream);
+  /// Sets `resource->handle`.
+  bool (*acquire)(OxDevice *device, OxResource *resource);
+  void (*release)(OxDevice *device, const OxResource *resource);
+  bool (*copy)(OxDevice *device, void *to, const void *from, size_t size, OxStream *stream);
+  bool (*fill)(OxDevice *device, void *to, uint8_t byte, size_t size, OxStream *stream);
+  bool (*record)(OxDevice *device, OxEvent *event, OxStream *stream);
+  bool (*await)(OxDevice *device, OxEvent *event, OxStream *stream);
+  bool (*elapsed)(OxDevice *device, OxEvent *start, OxEvent *end, double *seconds);
+  /// These two run under ox_protect(). `load` may change the module, which is the program's own.
+  bool (*load)(OxProgram *program);
+  bool (*prepare_kernel)(OxKernel *kernel);
+  /// Also called after a failed load.
+  void (*unload)(OxProgram *program);
+  void *(*global)(OxProgram *program, const char *name, size_t *size);
+  int64_t (*occupancy)(OxKernel *kernel, uint32_t threads, size_t shared);
+  bool (*prepare_launch)(OxLaunch *launch);
+  bool (*run)(OxLaunch *launch, OxStream *stream);
+} OxDeviceHooks;
+
+struct OxDevice {
+  OxContext *ctx;
+  const OxDeviceHooks *hooks;
+  void *state; ///< the hooks' own
+  char name[128];
+  int64_t properties[OX_DEVICE_PROPERTIES];
+  OxResource *resources; ///< sorted by handle
+  size_t resource_count, resource_capacity;
+  OxProgram *programs;
+};
+
+typedef OX_VEC(OxParam) OxParams;
+
+struct OxKernel {
+  OxProgram *program;
+  const char *name;
+  const char *signature;
+  OxLoc loc;
+  OxParam *params;
+  size_t param_count;
+  OxParams *fields; ///< for each parameter; NULL for an image
+  int64_t properties[OX_KERNEL_PROPERTIES];
+  uint32_t required_block[3], required_cluster[3]; ///< all 0 if any will do
+  bool ready;
+  void *state;
+};
+
+struct OxProgram {
+  OxDevice *device;
+  OxProgram *next;
+  OxArena *arena;
+  OxProgramOptions options; ///< `compile` points at the next field, and is valid only while loading
+  OxCompileOptions compile;
+  OxOp *module; ///< a copy of the caller's; NULL for an image
+  OX_VEC(OxKernel) kernels;
+  OxLaunch *launches;
+  void *state;
+};
+
+/// Each argument starts at a multiple of this in a launch's block of bytes.
+enum { OX_ARGUMENT_ALIGNMENT = 16 };
+
+struct OxLaunch {
+  OxKernel *kernel;
+  OxLaunch *next, **link;
+  OxLaunchOptions shape; ///< with no size of 0, but in `cluster` if there is none
+  void *args[];          ///< each parameter's bytes, which follow this array
+};
+
+static inline uint64_t ox_volume(const uint32_t *sizes) {
+  return (uint64_t)sizes[0] * sizes[1] * sizes[2];
+}
+
+/// Checks that a cooperative launch has at most `most` blocks.
+bool ox_check_resident(const OxLaunch *launch, int64_t most);
+
+/// Copies a caller's option struct, which may be shorter than ours or NULL, and zeroes the rest.
+/// One that is longer must be zero past our end.
+bool ox_runtime_options(OxContext *ctx, const char *name, void *ours, size_t size,
+                        const void *theirs);
+
+/// The resource that starts at or nearest below `address`, or NULL.
+const OxResource *ox_resource_below(const OxDevice *device, const void *address);
+
+bool ox_gpu_open(OxDevice *device, int ordinal);
+bool ox_gpu_load_image(OxProgram *program, const char *name, const void *bytes, size_t size);
+bool ox_cpu_open(OxDevice *device);
+
+/// Gives `code` what the folder holds under `key`, or else calls `compile` to append it and keeps
+/// that. The key also covers this build of ox. A cache that is NULL, damaged or cannot be written
+/// is only slower.
+bool ox_cached(const char *folder, OxBuffer *key, OxBuffer *code,
+               bool (*compile)(void *data, OxBuffer *code), void *data);
+/// Appends what tells one version of a file from another. NULL stands for a missing file.
+void ox_key_file(OxBuffer *key, const char *path);
+
+bool ox_is_kernel(const OxOp *op);
+/// An attribute of a function's argument, or NULL.
+OxAttr *ox_argument_attr(const OxOp *function, size_t index, const char *name);
+/// Adds the kernels of `program->module`, with their parameters and launch bounds.
+bool ox_read_module_kernels(OxProgram *program);
+/// Adds the kernels that PTX text declares.
+void ox_read_ptx_kernels(OxProgram *program, const char *text);
+/// Adds a kernel with no parameters yet. The pointer lasts until the next is added.
+OxKernel *ox_add_kernel(OxProgram *program, const char *name, size_t size);
+
+#endif

@@ -1,0 +1,197 @@
+// Programs and their kernels, on either device.
+#include "runtime/internal.h"
+
+static OxProgram *create(OxDevice *device) {
+  OxArena *arena = ox_arena_create(device->ctx);
+  OxProgram *program = arena ? OX_NEW(arena, OxProgram, 1) : NULL;
+  if (!program) {
+    ox_arena_destroy(arena);
+    return NULL;
+  }
+  *program = (OxProgram){.device = device, .next = device->programs, .arena = arena};
+  return device->programs = program;
+}
+
+void ox_program_destroy(OxProgram *program) {
+  if (!program)
+    return;
+  while (program->launches)
+    ox_launch_destroy(program->launches);
+  program->device->hooks->unload(program);
+  if (program->module)
+    ox_op_erase(program->module);
+  OxProgram **link = &program->device->programs;
+  while (*link != program)
+    link = &(*link)->next;
+  *link = program->next;
+  ox_arena_destroy(program->arena);
+}
+
+OxKernel *ox_add_kernel(OxProgram *program, const char *name, size_t size) {
+  name = ox_arena_string(program->arena, name, size);
+  OX_PUSH(program->arena, program->kernels, (OxKernel){.program = program, .name = name});
+  return &program->kernels.items[program->kernels.count - 1];
+}
+
+// ---- Loading ----
+
+typedef struct Loading {
+  OxProgram *program;
+  OxOp *module;
+  const char *name;
+  const void *bytes;
+  size_t size;
+  bool returned; // false if memory ran out, which leaves the program's module unusable
+} Loading;
+
+static const char *keep(OxProgram *program, const char *text) {
+  return text ? ox_arena_string(program->arena, text, strlen(text)) : NULL;
+}
+
+static bool load_module(void *data) {
+  Loading *loading = data;
+  OxProgram *program = loading->program;
+  program->options.compile = &program->compile;
+  program->options.cache = keep(program, program->options.cache);
+  program->compile.size = sizeof program->compile;
+  program->compile.llvm_path = keep(program, program->compile.llvm_path);
+  program->module = ox_op_clone(loading->module, NULL);
+  bool ok =
+      program->module && ox_read_module_kernels(program) && program->device->hooks->load(program);
+  loading->returned = true;
+  return ok;
+}
+
+static bool load_image(void *data) {
+  const Loading *loading = data;
+  return ox_gpu_load_image(loading->program, loading->name, loading->bytes, loading->size);
+}
+
+static OxProgram *load(OxProgram *program, bool (*body)(void *), Loading *loading) {
+  if (ox_protect(program->device->ctx, body, loading))
+    return program;
+  if (!loading->returned)
+    program->module = NULL;
+  ox_program_destroy(program);
+  return NULL;
+}
+
+OxProgram *ox_program_load(OxDevice *device, OxOp *module, const OxProgramOptions *options) {
+  OxContext *ctx = device->ctx;
+  OxProgramOptions own;
+  OxCompileOptions compile;
+  if (!ox_op_is(module, "builtin.module") || ox_op_context(module) != ctx) {
+    ox_error(ctx, OX_UNKNOWN_LOC, "a program is loaded from a module of the device's context");
+    return NULL;
+  }
+  if (!ox_runtime_options(ctx, "OxProgramOptions", &own, sizeof own, options) ||
+      !ox_runtime_options(ctx, "OxCompileOptions", &compile, sizeof compile, own.compile))
+    return NULL;
+  OxProgram *program = create(device);
+  if (!program)
+    return NULL;
+  program->options = own;
+  program->compile = compile;
+  return load(program, load_module, &(Loading){program, module});
+}
+
+OxProgram *ox_program_load_image(OxDevice *device, const char *name, const void *bytes,
+                                 size_t size) {
+  name = name ? name : "the image";
+  if (!device->properties[OX_DEVICE_IS_GPU] || !bytes) {
+    ox_error(device->ctx, OX_UNKNOWN_LOC,
+             bytes ? "cannot load %s: PTX and cubins need a GPU; the CPU runs IR" : "%s is empty",
+             name);
+    return NULL;
+  }
+  OxProgram *program = create(device);
+  return program ? load(program, load_image, &(Loading){program, NULL, name, bytes, size}) : NULL;
+}
+
+void *ox_program_global(OxProgram *program, const char *name, size_t *size) {
+  size_t unwanted;
+  return program ? program->device->hooks->global(program, name, size ? size : &unwanted) : NULL;
+}
+
+// ---- Kernels ----
+
+const char *ox_program_kernel_name(const OxProgram *program, size_t index) {
+  return index < program->kernels.count ? program->kernels.items[index].name : NULL;
+}
+
+static void write_param(OxBuffer *out, const OxParam *param) {
+  if (param->type)
+    ox_buffer_text(out, ox_type_str(param->type));
+  else if (param->kind == OX_PARAM_POINTER)
+    ox_buffer_text(out, "pointer");
+  else if (param->kind == OX_PARAM_INTEGER || param->kind == OX_PARAM_FLOAT)
+    ox_buffer_format(out, "%c%zu", param->kind == OX_PARAM_FLOAT ? 'f' : 'i', 8 * param->bytes);
+  else
+    ox_buffer_format(out, "%zu bytes", param->bytes);
+}
+
+static bool prepare(void *data) {
+  OxKernel *kernel = data;
+  OxBuffer out = {.ctx = kernel->program->device->ctx};
+  ox_buffer_format(&out, "%s(", kernel->name);
+  for (size_t i = 0; i < kernel->param_count; i++) {
+    if (kernel->params[i].kind == OX_PARAM_LENGTH)
+      continue;
+    ox_buffer_text(&out, i ? ", " : "");
+    write_param(&out, &kernel->params[i]);
+  }
+  ox_buffer_text(&out, ")");
+  kernel->signature = ox_arena_string(kernel->program->arena, out.data, out.size);
+  ox_buffer_free(&out);
+  return kernel->program->device->hooks->prepare_kernel(kernel);
+}
+
+static void report_missing(const OxProgram *program, const char *name) {
+  enum { MOST_LISTED = 20 };
+  OxBuffer names = {.ctx = program->device->ctx};
+  for (size_t i = 0; i < program->kernels.count && i <= MOST_LISTED; i++)
+    ox_buffer_format(&names, "%s%s", i ? ", " : "",
+                     i < MOST_LISTED ? program->kernels.items[i].name : "and more");
+  ox_error(names.ctx, OX_UNKNOWN_LOC, "there is no kernel '%s'; the program has %s", name,
+           names.size ? ox_buffer_string(&names) : "none");
+  ox_buffer_free(&names);
+}
+
+OxKernel *ox_program_kernel(OxProgram *program, const char *name) {
+  if (!program)
+    return NULL;
+  for (size_t i = 0; name && i < program->kernels.count; i++) {
+    OxKernel *kernel = &program->kernels.items[i];
+    if (strcmp(kernel->name, name) != 0)
+      continue;
+    kernel->ready = kernel->ready || ox_protect(program->device->ctx, prepare, kernel);
+    return kernel->ready ? kernel : NULL;
+  }
+  report_missing(program, name ? name : "");
+  return NULL;
+}
+
+const OxParam *ox_kernel_param(const OxKernel *kernel, size_t index) {
+  return index < kernel->param_count ? &kernel->params[index] : NULL;
+}
+
+const OxParam *ox_kernel_param_field(const OxKernel *kernel, size_t param, size_t index) {
+  bool known = kernel->fields && param < kernel->param_count && index < kernel->fields[param].count;
+  return known ? &kernel->fields[param].items[index] : NULL;
+}
+
+const char *ox_kernel_signature(const OxKernel *kernel) { return kernel->signature; }
+
+int64_t ox_kernel_property(const OxKernel *kernel, OxKernelProperty property) {
+  return (unsigned)property < OX_KERNEL_PROPERTIES ? kernel->properties[property] : -1;
+}
+
+int64_t ox_kernel_occupancy(OxKernel *kernel, uint32_t threads, size_t shared) {
+  const OxDevice *device = kernel->program->device;
+  int64_t room =
+      device->properties[OX_DEVICE_MAX_SHARED] - kernel->properties[OX_KERNEL_STATIC_SHARED];
+  if (!threads || threads > kernel->properties[OX_KERNEL_MAX_THREADS] || room < 0 ||
+      shared > (uint64_t)room)
+    return 0;
+  return device->hooks->occupancy(kernel, threads, shared);
+}
