@@ -153,6 +153,10 @@ OX_API bool ox_loc_is_explicit(OxLoc loc);
 OX_API bool ox_loc_position(OxContext *ctx, OxLoc loc, const char **file, unsigned *line,
                             unsigned *column);
 
+/// Gives the text of a frontend's source file, so that diagnostics located in `file` show their
+/// line. The text is copied.
+OX_API bool ox_context_add_source(OxContext *ctx, const char *file, const char *text, size_t size);
+
 typedef enum OxSeverity { OX_ERROR, OX_WARNING, OX_NOTE, OX_REMARK } OxSeverity;
 
 /// Receives each diagnostic. `message` lives only during the call.

@@ -2,7 +2,8 @@
 //
 // An op owns its results and regions, a region its blocks, a block its arguments and ops. An op
 // in no block belongs to the caller until it is inserted or erased, or the context ends. An index
-// out of range gives NULL.
+// out of range gives NULL. So that a failure can be noticed later, a function that is given a NULL
+// op, block, region or value does nothing, and answers NULL, false or 0.
 #ifndef OX_IR_OPERATION_H
 #define OX_IR_OPERATION_H
 

@@ -16,7 +16,7 @@ OxAttr *ox_string_attr(OxContext *ctx, const char *text) {
 static OxAttr *composite(OxContext *ctx, OxClass cls, OxAttr *const *parts, size_t count,
                          int64_t word) {
   for (size_t i = 0; i < count; i++)
-    if (!parts[i])
+    if (!parts || !parts[i])
       return ox_refuse(ctx, "an attribute was given a NULL part");
   return ox_intern(ctx, &(OxNodeKey){.cls = cls, .parts = parts, .count = count, .word = word});
 }
@@ -45,7 +45,7 @@ static int compare_names(const void *left, const void *right) {
 OxAttr *ox_dict_attr(OxContext *ctx, OxAttr *const *pairs, size_t count) {
   bool sorted = true;
   for (size_t i = 0; i < count; i++) {
-    if (ox_attr_class(pairs[2 * i]) != OX_ATTR_STRING || !pairs[2 * i]->size)
+    if (!pairs || ox_attr_class(pairs[2 * i]) != OX_ATTR_STRING || !pairs[2 * i]->size)
       return ox_refuse(ctx, "a dictionary's names must be strings that are not empty");
     if (i && pairs[2 * i] == pairs[2 * i - 2])
       return ox_refuse(ctx, "duplicate key '%s' in a dictionary", ox_attr_bytes(pairs[2 * i]));

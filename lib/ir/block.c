@@ -40,6 +40,8 @@ OxBlock *ox_block_create(OxRegion *region, OxBlock *before) {
 }
 
 OxBlock *ox_block_split(OxOp *op) {
+  if (!op)
+    return NULL;
   OxBlock *old = op->block, *block = old ? ox_block_create(old->region, old->next) : NULL;
   if (!block)
     return NULL;
@@ -71,6 +73,8 @@ void ox_block_free(OxContext *ctx, OxBlock *block) {
 }
 
 void ox_block_erase(OxBlock *block) {
+  if (!block)
+    return;
   while (block->last)
     ox_op_erase(block->last);
   ox_block_free(context_of(block), block);
@@ -103,6 +107,8 @@ OxValue *ox_block_add_arg(OxBlock *block, OxType *type, OxLoc loc) {
 }
 
 void ox_block_erase_args(OxBlock *block, const bool *erase) {
+  if (!block)
+    return;
   uint32_t kept = 0;
   for (size_t i = 0; i < block->arg_count; i++) {
     OxValue *arg = block->args[i];
@@ -149,6 +155,8 @@ OxOp *ox_walk_skip(const OxOp *root, const OxOp *op) {
 }
 
 OxOp *ox_walk_next(const OxOp *root, const OxOp *op) {
+  if (!root || !op)
+    return NULL;
   OxOp *inner = op->region_count ? first_from(op, 0, OX_REGIONS(op)->first) : NULL;
   return inner ? inner : ox_walk_skip(root, op);
 }

@@ -55,11 +55,15 @@ void ox_builder_set_point(OxBuilder *b, OxBlock *block, OxOp *before) {
 }
 
 void ox_builder_before(OxBuilder *b, OxOp *op) {
+  if (!op)
+    return;
   ox_builder_set_point(b, op->block, op);
   b->loc = op->loc;
 }
 
 void ox_builder_after(OxBuilder *b, OxOp *op) {
+  if (!op)
+    return;
   ox_builder_set_point(b, op->block, op->next);
   b->loc = op->loc;
 }
@@ -100,6 +104,13 @@ static OX_NOINLINE void spoil(OxBuilder *b, Draft *d, const char *why) {
   d->kind = NULL;
 }
 
+static inline const OxContext *context_of(const OxBuilder *b, PartKind kind, const void *part) {
+  if (kind == EDGE || kind == GROUP_SIZE)
+    return b->ctx; // the verifier finds a stray block
+  return kind == RESULT || kind == SLOT ? OX_NODE(part)->ctx
+                                        : OX_NODE(((const OxValue *)part)->type)->ctx;
+}
+
 static inline void add(OxBuilder *b, PartKind kind, size_t number, void *pointer) {
   static const char *const complaints[] = {[OPERAND] = "an operand is NULL",
                                            [RESULT] = "a result's type is NULL",
@@ -110,6 +121,8 @@ static inline void add(OxBuilder *b, PartKind kind, size_t number, void *pointer
     return;
   if (OX_UNLIKELY(!pointer && kind != GROUP_SIZE)) {
     spoil(b, d, complaints[kind]);
+  } else if (OX_UNLIKELY(context_of(b, kind, pointer) != b->ctx)) {
+    spoil(b, d, "one of its parts is from another context");
   } else if (!OX_HAS_ROOM(b->arena, b->parts)) {
     d->kind = NULL;
   } else {
@@ -142,13 +155,18 @@ void ox_begin(OxBuilder *b, const char *name) {
   begin(b, *recent, *recent ? (*recent)->default_props : NULL);
 }
 
-void ox_begin_like(OxBuilder *b, const OxOp *op) { begin(b, op->kind, OX_PROPS(op)); }
+void ox_begin_like(OxBuilder *b, const OxOp *op) {
+  if (op)
+    begin(b, op->kind, OX_PROPS(op));
+  else
+    ox_begin_kind(b, NULL);
+}
 void ox_add_operand(OxBuilder *b, OxValue *value) { add(b, OPERAND, 0, value); }
 void ox_add_result(OxBuilder *b, OxType *type) { add(b, RESULT, 0, type); }
 
 void ox_add_operands(OxBuilder *b, OxValue *const *values, size_t count) {
   for (size_t i = 0; i < count; i++)
-    add(b, OPERAND, 0, values[i]);
+    add(b, OPERAND, 0, values ? values[i] : NULL);
 }
 
 void ox_add_operand_group(OxBuilder *b, OxValue *const *values, size_t count) {
@@ -177,7 +195,7 @@ void ox_add_attr(OxBuilder *b, const char *name, OxAttr *value) {
 void ox_add_successor(OxBuilder *b, OxBlock *block, OxValue *const *args, size_t count) {
   add(b, EDGE, count, block);
   for (size_t i = 0; i < count; i++)
-    add(b, EDGE_ARG, 0, args[i]);
+    add(b, EDGE_ARG, 0, args ? args[i] : NULL);
 }
 
 void ox_add_regions(OxBuilder *b, size_t count) {
@@ -321,10 +339,12 @@ OxOp *ox_insert(OxBuilder *b, OxOp *op) {
 // ---- Rewriting ----
 
 bool ox_replace_op(OxBuilder *b, OxOp *op, OxValue *const *values, size_t count) {
+  if (!op)
+    return false;
   if (count != op->result_count)
     return ox_op_error(op, "has %u results, but %zu values replace it", op->result_count, count);
   for (size_t i = 0; i < count; i++)
-    if (!values[i] || ox_value_op(values[i]) == op)
+    if (!values || !values[i] || ox_value_op(values[i]) == op)
       return ox_op_error(op, "cannot be replaced by NULL or by its own result");
   tell(b, OX_REPLACING, op);
   for (size_t i = 0; i < count; i++)
@@ -334,6 +354,8 @@ bool ox_replace_op(OxBuilder *b, OxOp *op, OxValue *const *values, size_t count)
 }
 
 void ox_erase_op(OxBuilder *b, OxOp *op) {
+  if (!op)
+    return;
   tell(b, OX_ERASING, op);
   if (b->before == op)
     ox_builder_set_point(b, op->block, op->next);

@@ -80,6 +80,8 @@ static bool copy_all(void *data) {
 }
 
 OxOp *ox_op_clone(const OxOp *op, OxMap *map) {
+  if (!op)
+    return NULL;
   Cloner c = {.ctx = op->kind->ctx, .map = map, .op = op};
   ox_protect_step(c.ctx, copy_all, &c);
   return c.result;
@@ -87,6 +89,8 @@ OxOp *ox_op_clone(const OxOp *op, OxMap *map) {
 
 bool ox_clone_blocks(OxBlock *const *blocks, size_t count, OxRegion *region, OxBlock *before,
                      OxMap *map) {
+  if (!region)
+    return false;
   Cloner c = {.ctx = region->op->kind->ctx,
               .map = map,
               .blocks = blocks,

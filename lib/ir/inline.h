@@ -166,9 +166,11 @@ struct OxAttrKind {
   OxEnumDef enum_def;
 };
 
-// accessors.c compiles the definitions below once more, as the exported functions.
+// accessors.c compiles the definitions below once more, as the exported functions. Only those
+// check for NULL throughout.
 #ifndef OX_ACCESSOR
 #define OX_ACCESSOR extern inline __attribute__((gnu_inline, always_inline))
+#define OX_IF_NULL(pointer, answer) ((void)0)
 #endif
 #define OX_NODE(type) ((OxAttr *)(type))
 #define OX_EDGES(op) ((OxEdge *)((op) + 1))
@@ -239,10 +241,17 @@ OX_ACCESSOR OxBlock *ox_value_block(const OxValue *value) {
                                         : ox_value_op(value)->block;
 }
 OX_ACCESSOR size_t ox_value_index(const OxValue *value) {
+  OX_IF_NULL(value, 0);
   return value->index & (OX_ARGUMENT_BIT - 1);
 }
-OX_ACCESSOR uint32_t ox_value_id(const OxValue *value) { return value->id; }
-OX_ACCESSOR void ox_value_set_id(OxValue *value, uint32_t id) { value->id = id; }
+OX_ACCESSOR uint32_t ox_value_id(const OxValue *value) {
+  OX_IF_NULL(value, UINT32_MAX);
+  return value->id;
+}
+OX_ACCESSOR void ox_value_set_id(OxValue *value, uint32_t id) {
+  OX_IF_NULL(value, );
+  value->id = id;
+}
 OX_ACCESSOR OxUse *ox_value_first_use(const OxValue *value) {
   return value ? value->first_use : NULL;
 }
@@ -250,50 +259,91 @@ OX_ACCESSOR OxUse *ox_use_next(const OxUse *use) { return use->next; }
 OX_ACCESSOR OxOp *ox_use_op(const OxUse *use) { return use->op; }
 OX_ACCESSOR size_t ox_use_index(const OxUse *use) { return (size_t)(use - use->op->operands); }
 
-OX_ACCESSOR OxContext *ox_op_context(const OxOp *op) { return op->kind->ctx; }
-OX_ACCESSOR const char *ox_op_name(const OxOp *op) { return op->kind->def.name; }
-OX_ACCESSOR const OxOpKind *ox_op_kind(const OxOp *op) { return op->kind; }
+OX_ACCESSOR OxContext *ox_op_context(const OxOp *op) {
+  OX_IF_NULL(op, NULL);
+  return op->kind->ctx;
+}
+OX_ACCESSOR const char *ox_op_name(const OxOp *op) {
+  OX_IF_NULL(op, NULL);
+  return op->kind->def.name;
+}
+OX_ACCESSOR const OxOpKind *ox_op_kind(const OxOp *op) {
+  OX_IF_NULL(op, NULL);
+  return op->kind;
+}
 OX_ACCESSOR uint32_t ox_kind_id(const OxOpKind *kind) { return kind->id; }
 OX_ACCESSOR const OxOpDef *ox_kind_def(const OxOpKind *kind) { return &kind->def; }
 OX_ACCESSOR const OxDialectDef *ox_kind_dialect(const OxOpKind *kind) { return kind->dialect_def; }
 OX_ACCESSOR int ox_op_code(const OxOp *op, const OxDialectDef *dialect) {
   return op && op->kind->dialect_def == dialect ? op->kind->def.code : 0;
 }
-OX_ACCESSOR const void *ox_op_data(const OxOp *op) { return op->kind->def.data; }
+OX_ACCESSOR const void *ox_op_data(const OxOp *op) {
+  OX_IF_NULL(op, NULL);
+  return op->kind->def.data;
+}
 OX_ACCESSOR bool ox_op_has_trait(const OxOp *op, uint64_t traits) {
   return op && (op->kind->def.traits & traits) == traits;
 }
 OX_ACCESSOR const void *ox_op_interface(const OxOp *op, OxInterface id) {
   return id < op->kind->impls.count ? op->kind->impls.methods[id] : NULL;
 }
-OX_ACCESSOR OxLoc ox_op_loc(const OxOp *op) { return op->loc; }
-OX_ACCESSOR OxBlock *ox_op_block(const OxOp *op) { return op->block; }
-OX_ACCESSOR OxOp *ox_op_parent(const OxOp *op) { return op->block ? op->block->region->op : NULL; }
-OX_ACCESSOR OxOp *ox_op_next(const OxOp *op) { return op->next; }
-OX_ACCESSOR OxOp *ox_op_prev(const OxOp *op) { return op->prev; }
-OX_ACCESSOR size_t ox_op_operand_count(const OxOp *op) { return op->operand_count; }
+OX_ACCESSOR OxLoc ox_op_loc(const OxOp *op) {
+  OX_IF_NULL(op, OX_UNKNOWN_LOC);
+  return op->loc;
+}
+OX_ACCESSOR OxBlock *ox_op_block(const OxOp *op) {
+  OX_IF_NULL(op, NULL);
+  return op->block;
+}
+OX_ACCESSOR OxOp *ox_op_parent(const OxOp *op) {
+  OX_IF_NULL(op, NULL);
+  return op->block ? op->block->region->op : NULL;
+}
+OX_ACCESSOR OxOp *ox_op_next(const OxOp *op) {
+  OX_IF_NULL(op, NULL);
+  return op->next;
+}
+OX_ACCESSOR OxOp *ox_op_prev(const OxOp *op) {
+  OX_IF_NULL(op, NULL);
+  return op->prev;
+}
+OX_ACCESSOR size_t ox_op_operand_count(const OxOp *op) {
+  OX_IF_NULL(op, 0);
+  return op->operand_count;
+}
 OX_ACCESSOR OxValue *ox_op_operand(const OxOp *op, size_t index) {
+  OX_IF_NULL(op, NULL);
   return index < op->operand_count ? op->operands[index].value : NULL;
 }
 OX_ACCESSOR OxType *ox_op_operand_type(const OxOp *op, size_t index) {
+  OX_IF_NULL(op, NULL);
   return ox_value_type(ox_op_operand(op, index));
 }
-OX_ACCESSOR size_t ox_op_result_count(const OxOp *op) { return op->result_count; }
+OX_ACCESSOR size_t ox_op_result_count(const OxOp *op) {
+  OX_IF_NULL(op, 0);
+  return op->result_count;
+}
 OX_ACCESSOR OxValue *ox_op_result(const OxOp *op, size_t index) {
   return op && index < op->result_count ? OX_RESULT(op, index) : NULL;
 }
 OX_ACCESSOR OxType *ox_op_result_type(const OxOp *op, size_t index) {
+  OX_IF_NULL(op, NULL);
   return index < op->result_count ? OX_RESULT(op, index)->type : NULL;
 }
 OX_ACCESSOR size_t ox_op_successor_count(const OxOp *op) { return op ? op->edge_count : 0; }
 OX_ACCESSOR OxBlock *ox_op_successor(const OxOp *op, size_t index) {
+  OX_IF_NULL(op, NULL);
   return index < op->edge_count ? OX_EDGES(op)[index].block : NULL;
 }
 OX_ACCESSOR size_t ox_op_successor_args(const OxOp *op, size_t index, size_t *first) {
+  OX_IF_NULL(op, 0);
   *first = index < op->edge_count ? OX_EDGES(op)[index].first : op->operand_count;
   return index < op->edge_count ? OX_EDGES(op)[index].count : 0;
 }
-OX_ACCESSOR size_t ox_op_region_count(const OxOp *op) { return op->region_count; }
+OX_ACCESSOR size_t ox_op_region_count(const OxOp *op) {
+  OX_IF_NULL(op, 0);
+  return op->region_count;
+}
 OX_ACCESSOR OxRegion *ox_op_region(const OxOp *op, size_t index) {
   return op && index < op->region_count ? OX_REGIONS(op) + index : NULL;
 }
@@ -301,28 +351,59 @@ OX_ACCESSOR OxBlock *ox_op_body(const OxOp *op) {
   return op && op->region_count ? OX_REGIONS(op)->first : NULL;
 }
 OX_ACCESSOR OxAttr *ox_op_attr_at(const OxOp *op, size_t slot) {
+  OX_IF_NULL(op, NULL);
   return slot < op->kind->slot_count ? OX_PROPS(op)->slots[slot] : NULL;
 }
-OX_ACCESSOR OxAttr *ox_op_extra_attrs(const OxOp *op) { return OX_PROPS(op)->extra; }
-OX_ACCESSOR bool ox_op_has_attrs(const OxOp *op) { return OX_PROPS(op) != op->kind->default_props; }
-OX_ACCESSOR const void *ox_op_attr_key(const OxOp *op) { return OX_PROPS(op); }
+OX_ACCESSOR OxAttr *ox_op_extra_attrs(const OxOp *op) {
+  OX_IF_NULL(op, NULL);
+  return OX_PROPS(op)->extra;
+}
+OX_ACCESSOR bool ox_op_has_attrs(const OxOp *op) {
+  OX_IF_NULL(op, false);
+  return OX_PROPS(op) != op->kind->default_props;
+}
+OX_ACCESSOR const void *ox_op_attr_key(const OxOp *op) {
+  OX_IF_NULL(op, NULL);
+  return OX_PROPS(op);
+}
 
-OX_ACCESSOR OxRegion *ox_block_region(const OxBlock *block) { return block->region; }
-OX_ACCESSOR OxOp *ox_block_parent(const OxBlock *block) { return block->region->op; }
-OX_ACCESSOR OxBlock *ox_block_next(const OxBlock *block) { return block->next; }
-OX_ACCESSOR OxBlock *ox_block_prev(const OxBlock *block) { return block->prev; }
+OX_ACCESSOR OxRegion *ox_block_region(const OxBlock *block) {
+  OX_IF_NULL(block, NULL);
+  return block->region;
+}
+OX_ACCESSOR OxOp *ox_block_parent(const OxBlock *block) {
+  OX_IF_NULL(block, NULL);
+  return block->region->op;
+}
+OX_ACCESSOR OxBlock *ox_block_next(const OxBlock *block) {
+  OX_IF_NULL(block, NULL);
+  return block->next;
+}
+OX_ACCESSOR OxBlock *ox_block_prev(const OxBlock *block) {
+  OX_IF_NULL(block, NULL);
+  return block->prev;
+}
 OX_ACCESSOR OxOp *ox_block_first(const OxBlock *block) { return block ? block->first : NULL; }
 OX_ACCESSOR OxOp *ox_block_last(const OxBlock *block) { return block ? block->last : NULL; }
 OX_ACCESSOR size_t ox_block_arg_count(const OxBlock *block) { return block ? block->arg_count : 0; }
 OX_ACCESSOR OxValue *ox_block_arg(const OxBlock *block, size_t index) {
   return block && index < block->arg_count ? block->args[index] : NULL;
 }
-OX_ACCESSOR uint32_t ox_block_id(const OxBlock *block) { return block->id; }
-OX_ACCESSOR OxEdge *ox_block_first_edge(const OxBlock *block) { return block->first_edge; }
+OX_ACCESSOR uint32_t ox_block_id(const OxBlock *block) {
+  OX_IF_NULL(block, UINT32_MAX);
+  return block->id;
+}
+OX_ACCESSOR OxEdge *ox_block_first_edge(const OxBlock *block) {
+  OX_IF_NULL(block, NULL);
+  return block->first_edge;
+}
 OX_ACCESSOR OxEdge *ox_edge_next(const OxEdge *edge) { return edge->next; }
 OX_ACCESSOR OxOp *ox_edge_op(const OxEdge *edge) { return edge->op; }
 OX_ACCESSOR size_t ox_edge_index(const OxEdge *edge) { return (size_t)(edge - OX_EDGES(edge->op)); }
-OX_ACCESSOR OxOp *ox_region_op(const OxRegion *region) { return region->op; }
+OX_ACCESSOR OxOp *ox_region_op(const OxRegion *region) {
+  OX_IF_NULL(region, NULL);
+  return region->op;
+}
 OX_ACCESSOR OxBlock *ox_region_first(const OxRegion *region) {
   return region ? region->first : NULL;
 }

@@ -78,10 +78,15 @@ typedef struct OxSource {
   size_t mapped_size; // 0 unless it is a mapped file
   unsigned first_line;
   unsigned skipped; // the bytes of a byte order mark
+  bool foreign;     // a frontend's, not parsed here
   uint32_t *line_starts;
   size_t line_count;
 } OxSource;
 enum { OX_TEXT_PADDING = 64 };
+
+static inline unsigned ox_bom_size(const char *text) {
+  return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
 
 typedef struct OxHeapBlock {
   struct OxHeapBlock *prev, *next;

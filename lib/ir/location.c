@@ -23,10 +23,9 @@ static size_t scan_lines(const OxSource *source, uint32_t *starts) {
   return count;
 }
 
-// The source of a place in parsed text, and the index of the place's line.
-static const OxSource *find_line(OxContext *ctx, OxLoc loc, size_t *line) {
+static const OxSource *with_lines(OxContext *ctx, size_t index) {
   ox_lock(ctx);
-  OxSource *source = loc >> 32 < ctx->sources.count ? ctx->sources.items[loc >> 32] : NULL;
+  OxSource *source = index < ctx->sources.count ? ctx->sources.items[index] : NULL;
   if (source && !source->line_starts) {
     source->line_count = scan_lines(source, NULL);
     source->line_starts = ox_try_alloc(ctx, source->line_count * sizeof(uint32_t));
@@ -36,6 +35,12 @@ static const OxSource *find_line(OxContext *ctx, OxLoc loc, size_t *line) {
       source = NULL;
   }
   ox_unlock(ctx);
+  return source;
+}
+
+// The source of a place in parsed text, and the index of the place's line.
+static const OxSource *find_line(OxContext *ctx, OxLoc loc, size_t *line) {
+  const OxSource *source = with_lines(ctx, loc >> 32);
   if (!source)
     return NULL;
   size_t low = 0;
@@ -47,15 +52,54 @@ static const OxSource *find_line(OxContext *ctx, OxLoc loc, size_t *line) {
   return source;
 }
 
+typedef struct Addition {
+  OxContext *ctx;
+  const char *file, *text;
+  size_t size;
+} Addition;
+
+static bool add_source(void *data) {
+  const Addition *a = data;
+  size_t index;
+  const char *text = ox_arena_string(a->ctx->arena, a->text, a->size);
+  OxSource *source = ox_source_add(a->ctx, a->file, &index);
+  *source = (OxSource){source->name,   text, a->size, .first_line = 1, .skipped = ox_bom_size(text),
+                       .foreign = true};
+  return true;
+}
+
+bool ox_context_add_source(OxContext *ctx, const char *file, const char *text, size_t size) {
+  if (!file || !text || size > OX_MAX_FILE_SIZE)
+    return ox_error(ctx, OX_UNKNOWN_LOC, "a source needs a name, and text of at most 2 GiB");
+  return ox_protect(ctx, add_source, &(Addition){ctx, file, text, size});
+}
+
+// The frontend's source that an explicit location lies in.
+static const OxSource *find_foreign(OxContext *ctx, OxLoc loc, size_t *line, size_t *offset) {
+  const char *file;
+  unsigned number, column;
+  if (!ox_loc_position(ctx, loc, &file, &number, &column))
+    return NULL;
+  size_t index = ctx->sources.count;
+  while (index-- && !(ctx->sources.items[index]->foreign &&
+                      strcmp(ctx->sources.items[index]->name, file) == 0))
+    continue;
+  const OxSource *source = with_lines(ctx, index);
+  *line = (size_t)number - 1;
+  *offset = column ? column - 1 : 0;
+  return source && *line < source->line_count ? source : NULL;
+}
+
 const char *ox_source_line(OxContext *ctx, OxLoc loc, size_t *size, size_t *offset) {
   size_t line;
-  const OxSource *source = loc & 1 ? find_line(ctx, loc, &line) : NULL;
+  const OxSource *source =
+      loc & 1 ? find_line(ctx, loc, &line) : find_foreign(ctx, loc, &line, offset);
   if (!source)
     return NULL;
   size_t start = source->line_starts[line];
   size_t end = line + 1 < source->line_count ? source->line_starts[line + 1] - 1 : source->size;
   *size = end - start - (end > start && source->text[end - 1] == '\r');
-  *offset = ((uint32_t)loc >> 1) - start;
+  *offset = loc & 1 ? ((uint32_t)loc >> 1) - start : OX_MIN(*offset, *size);
   return source->text + start;
 }
 

@@ -65,6 +65,8 @@ void ox_edge_init(OxOp *op, size_t index, OxBlock *block, size_t first, size_t c
 }
 
 void ox_op_set_successor(OxOp *op, size_t index, OxBlock *block) {
+  if (!op)
+    return;
   if (index >= op->edge_count)
     return;
   edge_unlink(&OX_EDGES(op)[index]);
@@ -74,6 +76,8 @@ void ox_op_set_successor(OxOp *op, size_t index, OxBlock *block) {
 // ---- Operands ----
 
 void ox_op_set_operand(OxOp *op, size_t index, OxValue *value) {
+  if (!op)
+    return;
   if (index >= op->operand_count)
     return;
   ox_use_unlink(&op->operands[index]);
@@ -88,6 +92,8 @@ static void release_operands(OxOp *op) {
 }
 
 bool ox_op_set_operands(OxOp *op, OxValue *const *values, size_t count, const size_t *edge_counts) {
+  if (!op)
+    return false;
   size_t shared = 0;
   for (size_t i = 0; i < op->edge_count; i++)
     shared += edge_counts ? edge_counts[i] : OX_EDGES(op)[i].count;
@@ -112,6 +118,8 @@ bool ox_op_set_operands(OxOp *op, OxValue *const *values, size_t count, const si
 }
 
 bool ox_op_set_successor_args(OxOp *op, size_t index, OxValue *const *values, size_t count) {
+  if (!op)
+    return false;
   if (index >= op->edge_count)
     return ox_op_error(op, "has no successor #%zu", index);
   OxEdge *edge = &OX_EDGES(op)[index];
@@ -155,11 +163,15 @@ size_t ox_group_range(const OxOp *op, unsigned g, size_t *first) {
 }
 
 size_t ox_op_operand_group(const OxOp *op, size_t group, size_t *first) {
+  if (!op)
+    return 0;
   *first = 0;
   return group < op->kind->operand_groups ? ox_group_range(op, (unsigned)group, first) : 0;
 }
 
 OxValue *ox_op_operand_named(const OxOp *op, const char *name) {
+  if (!op)
+    return NULL;
   size_t first;
   for (unsigned g = 0; g < op->kind->operand_groups; g++)
     if (strcmp(op->kind->groups[g].name, name) == 0)
@@ -175,6 +187,8 @@ void ox_value_set_type(OxValue *value, OxType *type) {
 }
 
 OxLoc ox_value_loc(const OxValue *value) {
+  if (!value)
+    return OX_UNKNOWN_LOC;
   OxOp *op = ox_value_op(value);
   return op ? op->loc : ((const OxArgument *)value)->loc;
 }
@@ -194,6 +208,8 @@ void ox_value_replace_uses(OxValue *value, OxValue *replacement) {
 }
 
 bool ox_op_is_unused(const OxOp *op) {
+  if (!op)
+    return false;
   for (size_t i = 0; i < op->result_count; i++)
     if (OX_RESULT(op, i)->first_use)
       return false;
@@ -203,6 +219,8 @@ bool ox_op_is_unused(const OxOp *op) {
 // ---- Places ----
 
 void ox_op_detach(OxOp *op) {
+  if (!op)
+    return;
   OxBlock *block = op->block;
   if (!block)
     return;
@@ -230,6 +248,8 @@ void ox_op_move(OxOp *op, OxBlock *block, OxOp *before) {
 }
 
 bool ox_op_is_before(OxOp *op, OxOp *other) {
+  if (!op || !other)
+    return false;
   OxBlock *block = op->block;
   if (OX_UNLIKELY(!block->ordered)) {
     uint32_t order = 0;
@@ -275,9 +295,15 @@ bool ox_op_is(const OxOp *op, const char *name) {
   return op && strcmp(op->kind->def.name, name) == 0;
 }
 
-void ox_op_set_loc(OxOp *op, OxLoc loc) { op->loc = loc; }
+void ox_op_set_loc(OxOp *op, OxLoc loc) {
+  if (!op)
+    return;
+  op->loc = loc;
+}
 
 OxOp *ox_op_ancestor(const OxOp *op, uint64_t traits) {
+  if (!op)
+    return NULL;
   OxOp *parent = ox_op_parent(op);
   while (parent && !ox_op_has_trait(parent, traits))
     parent = ox_op_parent(parent);
@@ -285,6 +311,8 @@ OxOp *ox_op_ancestor(const OxOp *op, uint64_t traits) {
 }
 
 uint64_t ox_op_effects(OxOp *op) {
+  if (!op)
+    return 0;
   const uint64_t declaring = OX_NO_MEMORY_EFFECT | OX_READS_MEMORY | OX_WRITES_MEMORY |
                              OX_ALLOCATES | OX_SIDE_EFFECT | OX_RECURSIVE_EFFECTS;
   const OxOpDef *def = &op->kind->def;

@@ -46,6 +46,8 @@ bool ox_patterns_add(OxPatternSet *set, const char *root, OxPattern pattern, voi
 }
 
 uint64_t ox_op_total_effects(OxOp *root) {
+  if (!root)
+    return 0;
   uint64_t any = ox_op_effects(root), all = any;
   if (OX_LIKELY(!(any & OX_RECURSIVE_EFFECTS)))
     return any;
@@ -62,11 +64,17 @@ uint64_t ox_op_total_effects(OxOp *root) {
 }
 
 bool ox_op_is_removable(OxOp *op) {
+  if (!op)
+    return false;
   return !(op->kind->def.traits & (OX_TERMINATOR | OX_SYMBOL)) &&
          !(ox_op_total_effects(op) & (OX_WRITES_MEMORY | OX_SIDE_EFFECT | OX_CONVERGENT));
 }
 
-bool ox_op_is_dead(OxOp *op) { return ox_op_is_unused(op) && ox_op_is_removable(op); }
+bool ox_op_is_dead(OxOp *op) {
+  if (!op)
+    return false;
+  return ox_op_is_unused(op) && ox_op_is_removable(op);
+}
 
 OxValue *ox_build_constant(OxBuilder *b, const OxOp *like, OxAttr *value, OxType *type) {
   const OxDialect *d = like ? like->kind->dialect : NULL;

@@ -51,15 +51,23 @@ void ox_pipeline_destroy(OxPipeline *pipeline) {
   ox_arena_destroy(pipeline ? pipeline->arena : NULL);
 }
 
-void ox_pipeline_set_verify(OxPipeline *pipeline, bool verify) { pipeline->verify = verify; }
+void ox_pipeline_set_verify(OxPipeline *pipeline, bool verify) {
+  if (!pipeline)
+    return;
+  pipeline->verify = verify;
+}
 
 void ox_pipeline_observe(OxPipeline *pipeline, OxPassObserver observer, void *data) {
+  if (!pipeline)
+    return;
   pipeline->observer = observer;
   pipeline->observer_data = data;
 }
 
 const char *ox_pipeline_timing(const OxPipeline *pipeline, size_t index, double *seconds,
                                double *verify_seconds) {
+  if (!pipeline)
+    return NULL;
   if (index >= pipeline->steps.count)
     return NULL;
   const OxStep *step = &pipeline->steps.items[index];
@@ -188,6 +196,8 @@ static bool read_pipeline(void *data) {
 }
 
 bool ox_pipeline_add(OxPipeline *pipeline, const char *text) {
+  if (!pipeline)
+    return false;
   size_t count = pipeline->steps.count;
   bool ok = ox_protect(pipeline->ctx, read_pipeline, &(Reader){pipeline, text ? text : "", {0}});
   if (!ok)

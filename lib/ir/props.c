@@ -82,11 +82,15 @@ OxAttr *ox_kind_slot_default(const OxOpKind *kind, size_t slot) {
 }
 
 OxAttr *ox_op_attr(const OxOp *op, const char *name) {
+  if (!op)
+    return NULL;
   int slot = ox_kind_slot(op->kind, name);
   return slot >= 0 ? OX_PROPS(op)->slots[slot] : ox_attr_find(OX_PROPS(op)->extra, name);
 }
 
 OxAttr *ox_op_attrs(const OxOp *op) {
+  if (!op)
+    return NULL;
   const OxProps *props = OX_PROPS(op);
   size_t count = props->extra ? props->extra->count : 0;
   OxAttr **pairs = ox_alloc(op->kind->ctx, (count + (size_t)2 * op->kind->slot_count) * 8);
@@ -105,6 +109,8 @@ OxAttr *ox_op_attrs(const OxOp *op) {
 }
 
 bool ox_op_set_attr(OxOp *op, const char *name, OxAttr *value) {
+  if (!op)
+    return false;
   OxSlotValue values[OX_MAX_SLOTS];
   size_t count = ox_props_list(op->props, values), at = 0;
   OxAttr *extra = op->props->extra;

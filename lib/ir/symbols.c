@@ -41,7 +41,11 @@ static OxSymbolTable *create(OxArena *arena, OxOp *op, unsigned depth) {
   return table;
 }
 
-OxSymbolTable *ox_symbol_table_create(OxArena *arena, OxOp *op) { return create(arena, op, 0); }
+OxSymbolTable *ox_symbol_table_create(OxArena *arena, OxOp *op) {
+  if (!op)
+    return NULL;
+  return create(arena, op, 0);
+}
 
 OxOp *ox_symbol_lookup(const OxSymbolTable *table, const OxAttr *name) {
   if (!table || !name)
@@ -83,6 +87,8 @@ OxOp *ox_symbol_require(const OxSymbolTable *table, const OxAttr *name, const Ox
 }
 
 OxAttr *ox_symbol_insert(OxSymbolTable *table, OxOp *symbol) {
+  if (!table || !symbol)
+    return NULL;
   OxAttr *wanted = ox_symbol_name(symbol), *name = wanted;
   if (!wanted || !ox_op_body(table->op))
     return ox_refuse(table->op->kind->ctx, "only a named op can join a symbol table with a block");

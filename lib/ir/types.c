@@ -31,6 +31,8 @@ OxType *ox_none_type(OxContext *ctx) { return intern(ctx, (OxNodeKey){.cls = OX_
 
 OxType *ox_function_type(OxContext *ctx, OxType *const *inputs, size_t input_count,
                          OxType *const *results, size_t result_count) {
+  if ((input_count && !inputs) || (result_count && !results))
+    return ox_refuse(ctx, "a function type was given a NULL array");
   size_t count = input_count + result_count;
   OxAttr *few[16], **parts = count <= OX_COUNT(few) ? few : ox_alloc(ctx, count * sizeof *parts);
   if (!parts)

@@ -145,7 +145,7 @@ static bool parse_input(void *data) {
   if (!load(in, source))
     return false;
   source->first_line = in->first_line;
-  source->skipped = strncmp(source->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+  source->skipped = ox_bom_size(source->text);
   OxParser p;
   start(&p, in->ctx, source->text, source->size);
   p.cur = ox_skip_blank(source->text + source->skipped);
