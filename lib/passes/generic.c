@@ -19,6 +19,8 @@ static const OxPassDef passes[] = {
      .per_function = true, .run = ox_sccp},
     {sizeof(OxPassDef), "licm", "Moves invariant computations out of loops.", .per_function = true,
      .run = ox_licm},
+    {sizeof(OxPassDef), "unroll", "Unrolls the loops of mir that have an `unroll` hint.",
+     .per_function = true, .run = ox_unroll},
     {sizeof(OxPassDef), "inline",
      "Inlines always-inline functions, and those of at most `threshold` ops.", "threshold=40",
      .run = ox_inline},
