@@ -21,6 +21,14 @@ WORK = {
     "mem2reg": ["--mem2reg"],
     "mem2reg, canonicalize, cse": ["--mem2reg", "--canonicalize", "--cse"],
 }
+# The passes that make a pass's input in `scaling`, where they are not sroa and mem2reg.
+BEFORE = {
+    "sroa": "",
+    "mem2reg": "sroa",
+    "lower-to-llvm": "",
+    "convert-nvvm-to-llvm": "lower-to-llvm",
+    "raise-to-nvvm": "lower-to-llvm,convert-nvvm-to-llvm",
+}
 Row = list[str]
 
 
@@ -44,6 +52,7 @@ class Benchmark:
         self.folder = self.build / "bench"
         self.folder.mkdir(exist_ok=True)
         self.ratios: dict[str, dict[str, float]] = {}
+        self.made: set[Path] = set()
 
     def sized(self, count: int) -> int:
         return max(1, round(count * self.options.scale))
@@ -56,9 +65,14 @@ class Benchmark:
             return modules.real(name, self.folder)
         if name != "generated":
             return Path(name)
-        lowered = self.folder / "generated.oxir"  # MLIR has no `mir`
-        output(self.opt, "--lower-to-llvm", self.generated(), "-o", lowered)
-        return lowered
+        return self.after("lower-to-llvm", self.generated())  # MLIR has no `mir`
+
+    def after(self, passes: str, module: Path) -> Path:
+        result = self.folder / f"{module.stem}.{passes}.oxir"
+        if result not in self.made:
+            output(self.opt, "--pass-pipeline", passes, module, "-o", result)
+            self.made.add(result)
+        return result
 
     def count_ops(self, module: Path) -> int:
         generic = output(self.opt, "--print-generic", module)
@@ -99,13 +113,13 @@ class Benchmark:
     def small(self) -> Iterator[Row]:
         """Start-up and one small kernel"""
         yield ["Work", "Peer", "ox, ms", "Peer, ms", "Ratio"]
-        empty, lowered = self.folder / "empty.oxir", self.folder / "kernel.oxir"
+        empty = self.folder / "empty.oxir"
         empty.write_text("module {}\n")
         jobs = pipeline([self.opt, empty]), pipeline(["mlir-opt-22", empty])
         yield ["An empty module", "`mlir-opt`", *versus(*self.timer.race(*jobs, scale=8))]
 
         # Both start from `llvm` and `nvvm` ops with their locals in memory.
-        output(self.opt, "--lower-to-llvm", KERNEL, "-o", lowered)
+        lowered = self.after("lower-to-llvm", KERNEL)
         target = ["-mtriple=nvptx64-nvidia-cuda", "-mcpu=sm_90", "-O3"]
         ours = pipeline(
             [self.opt, "--mem2reg", lowered], [self.translate, "--to-ptx", "--arch=sm_90"]
@@ -183,9 +197,6 @@ class Benchmark:
         size = self.sized(1000)
         shapes = [(size, 1), (10 * size, 1), (1, size), (1, 10 * size)]
         written = [modules.mir(self.folder, *shape) for shape in shapes]
-        promoted = [module.with_suffix(".ssa.oxir") for module in written]
-        for module, ssa in zip(written, promoted, strict=True):
-            output(self.opt, "--mem2reg", module, "-o", ssa)
 
         def row(step: str, times: list[dict[str, float]]) -> Row:
             a, b, c, d = (max(each[step], 1e-3) for each in times)
@@ -195,7 +206,8 @@ class Benchmark:
         yield from (row(step, plain) for step in ("parse", "verify", "print"))
         passes = output(self.opt, "--help").partition("\nPasses")[2]
         for name in re.findall(r"^  --(\S+)", passes, re.MULTILINE):
-            inputs = written if name in ("mem2reg", "sroa", "lower-to-llvm") else promoted
+            before = BEFORE.get(name, "sroa,mem2reg")
+            inputs = [self.after(before, module) for module in written]
             yield row(name, [self.timer.steps(self.opt, f"--{name}", each) for each in inputs])
 
 
