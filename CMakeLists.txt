@@ -58,7 +58,7 @@ target_include_directories(ox_tool_common PUBLIC include tools)
 # The typed builders are made from the op tables. Cross builds need CMAKE_CROSSCOMPILING_EMULATOR.
 add_executable(ox-generate-builders tools/generate/builders.c)
 target_include_directories(ox-generate-builders PRIVATE lib)
-target_link_libraries(ox-generate-builders PRIVATE ox_objects ox_tool_common)
+target_link_libraries(ox-generate-builders PRIVATE ox_objects)
 set(generated "${PROJECT_BINARY_DIR}/generated")
 set_target_properties(ox-generate-builders PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${generated}")
 file(MAKE_DIRECTORY "${generated}/ox/builders")

@@ -7,6 +7,7 @@
 #include "dialects/nvvm.h"
 #include "ir/ir.h"
 #include "passes/passes.h"
+#include "runtime/runtime.h"
 #include "target/compile.h"
 #include "target/llvmir.h"
 

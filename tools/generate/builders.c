@@ -4,10 +4,13 @@
 //
 // A builder takes only what an op must have, so an op can gain optional attributes without a change
 // to any exported function. docs/library.md gives the order of the parameters.
-#include "common/tool.h"
+#include "dialects/llvm.h"
+#include "dialects/mir.h"
+#include "dialects/nvvm.h"
 #include "ir/internal.h"
 
 #include <ctype.h>
+#include <stdio.h>
 
 typedef struct Function {
   OxArena *arena;
@@ -190,20 +193,27 @@ static const char header_start[] =
     "#ifndef OX_BUILDERS_%s_H\n#define OX_BUILDERS_%s_H\n\n#include "
     "<ox/ir/builder.h>\n\nOX_BEGIN_DECLS\n\n";
 
-int main(int argc, char **argv) {
-  OxContext *ctx = tool_context();
+static bool generate(OxContext *ctx, const char *dialect, const char *header_path,
+                     const char *source_path) {
   OxBuffer header = {.ctx = ctx}, source = {.ctx = ctx};
-  if (argc != 4 || !ox_check_dialect(ctx, argv[1]))
-    return TOOL_FAILED;
-  ox_buffer_format(&header, header_start, argv[1], argv[1], argv[1]);
+  if (!ox_check_dialect(ctx, dialect))
+    return false;
+  ox_buffer_format(&header, header_start, dialect, dialect, dialect);
   ox_buffer_format(&source, "#include \"generate/support.h\"\n#include <ox/builders/%s.h>\n",
-                   argv[1]);
+                   dialect);
   const OxOpDef *op;
-  for (size_t i = 0; (op = ox_dialect_op_at(ctx, argv[1], i)); i++)
+  for (size_t i = 0; (op = ox_dialect_op_at(ctx, dialect, i)); i++)
     write_builder(ox_find_op(ctx, op->name), &header, &source);
-  bool ok = ox_buffer_text(&header, "\nOX_END_DECLS\n#endif\n") &&
-            ox_write_file(ctx, argv[2], header.data, header.size) &&
-            ox_write_file(ctx, argv[3], source.data, source.size);
+  return ox_buffer_text(&header, "\nOX_END_DECLS\n#endif\n") &&
+         ox_write_file(ctx, header_path, header.data, header.size) &&
+         ox_write_file(ctx, source_path, source.data, source.size);
+}
+
+int main(int argc, char **argv) {
+  OxContext *ctx = ox_context_create();
+  bool ok = argc == 4 && ox_register_llvm(ctx) && ox_register_nvvm(ctx) && ox_register_mir(ctx) &&
+            generate(ctx, argv[1], argv[2], argv[3]);
+  fputs(ox_context_take_diagnostics(ctx), stderr);
   ox_context_destroy(ctx);
-  return ok ? TOOL_OK : TOOL_FAILED;
+  return !ok;
 }
