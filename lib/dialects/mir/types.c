@@ -267,7 +267,7 @@ static const OxAttrDef attrs[] = {
 
 #define POINTER_PARAMS                                                                             \
   .params = "element: inner, mutable: unit?, space: mir.space = generic",                          \
-  .syntax = "`<` (`mut` $mutable^)? $element (`,` $space^)? `>`"
+  .syntax = "`<` (`mut` $mutable^ ` `)? `` $element (`,` $space^)? `>`"
 #define RECORD_PARAMS                                                                              \
   .params = "name: string?, fields: mir.field*, size: i64?, align: i64?, packed: i64?",            \
   .print = print_record
