@@ -267,6 +267,7 @@ bool ox_mir_add_memory_ops(OxDialect *d);
 
 extern const OxSlotMethods ox_mir_slot;
 extern const OxSlotUserMethods ox_mir_slot_user;
-#define MIR_USES_SLOTS .interfaces = OX_IMPLS({OX_SLOT_USER_INTERFACE, &ox_mir_slot_user})
+#define MIR_USES_SLOTS                                                                             \
+  .interfaces = OX_IMPLS({OX_SLOT_USER_INTERFACE, &ox_mir_slot_user}, MIR_ACCESSES)
 
 #endif

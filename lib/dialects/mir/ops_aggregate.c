@@ -1,5 +1,5 @@
 // Making and taking apart tuples, structs, unions, arrays, vectors, slices and enums, by value.
-#include "dialects/mir/mir.h"
+#include "dialects/mir/optimise/hooks.h"
 
 static bool verify_parts(OxOp *op, const OxType *type, const MirField *fields, uint64_t count) {
   if (ox_op_operand_count(op) != count)
@@ -153,6 +153,7 @@ static const OxOpDef ops[] = {
      .syntax = "$whole `[` $index `]` attr-dict `:` type($result)",
      .traits = OX_PURE,
      .code = MIR_EXTRACT,
+     .fold = ox_mir_fold,
      .verify = verify_extract},
     {.name = "mir.insert",
      .summary = "A copy with one field or element replaced.",
@@ -171,7 +172,8 @@ static const OxOpDef ops[] = {
      .results = "result: item(whole)",
      .syntax = "$whole `[` $index `]` attr-dict `:` type($result)",
      .traits = OX_NO_MEMORY_EFFECT,
-     .code = MIR_EXTRACT_AT},
+     .code = MIR_EXTRACT_AT,
+     .fold = ox_mir_fold},
     {.name = "mir.insert_at",
      .summary = "A copy with the element at a run-time index, which must be in range, replaced.",
      .example = GIVEN_ARRAY GIVEN_FLOAT "%b = mir.insert_at %x, %a[%i] : !mir.array<2 x f32>",
@@ -208,6 +210,7 @@ static const OxOpDef ops[] = {
      .results = "result: scalar_int",
      .syntax = "$value attr-dict `:` type($result)",
      .code = MIR_DISCRIMINANT,
+     .fold = ox_mir_fold,
      .verify = verify_enum,
      .effects = discriminant_effects,
      MIR_USES_SLOTS},
@@ -219,6 +222,7 @@ static const OxOpDef ops[] = {
      .syntax = "$address `,` $variant attr-dict",
      .traits = OX_WRITES_MEMORY,
      .code = MIR_SET_DISCRIMINANT,
+     .interfaces = OX_IMPLS(MIR_ACCESSES),
      .verify = verify_set_discriminant},
     {.name = "mir.payload",
      .summary = "A field of a variant; meaningless if the enum is another variant.",
@@ -229,6 +233,7 @@ static const OxOpDef ops[] = {
      .syntax = "$value `[` $variant `,` $field `]` attr-dict `:` type($result)",
      .traits = OX_PURE,
      .code = MIR_PAYLOAD,
+     .fold = ox_mir_fold,
      .verify = verify_payload},
     {.name = "mir.payload_addr",
      .summary = "The address of a field of a variant.",
@@ -239,6 +244,7 @@ static const OxOpDef ops[] = {
      .syntax = "$address `[` $variant `,` $field `]` attr-dict `:` type($result)",
      .traits = OX_PURE,
      .code = MIR_PAYLOAD_ADDR,
+     .interfaces = OX_IMPLS(MIR_ACCESSES),
      .verify = verify_payload},
 };
 

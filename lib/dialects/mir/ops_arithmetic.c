@@ -1,6 +1,6 @@
 // Arithmetic, comparisons and casts. A row's recipe names the LLVM operation that does its work;
 // the few ops without one have a rule of their own in the lowering.
-#include "dialects/mir/mir.h"
+#include "dialects/mir/optimise/hooks.h"
 
 static bool same_shape(const OxType *a, const OxType *b) {
   return mir_is_vector(a) == mir_is_vector(b) &&
@@ -85,11 +85,11 @@ static bool verify_transmute(OxOp *op, const OxSymbolTable *symbols) {
 
 #define UNARY(op, id, accepted, type)                                                              \
   .name = "mir." op, .code = id, .operands = "value: " accepted, .results = "result: same(value)", \
-  .syntax = "$value attr-dict `:` type($result)", .traits = OX_PURE,                               \
+  .syntax = "$value attr-dict `:` type($result)", .traits = OX_PURE, .fold = ox_mir_fold,          \
   .example = GIVEN_##type "%r = mir." op " %a : " #type
 #define TWO(op, id, type, results_text)                                                            \
   .name = "mir." op, .code = id, .syntax = "$lhs `,` $rhs attr-dict `:` type($lhs)",               \
-  .example = GIVEN_##type results_text " = mir." op " %a, %a : " #type
+  .fold = ox_mir_fold, .example = GIVEN_##type results_text " = mir." op " %a, %a : " #type
 #define BINARY(op, id, accepted, type, more)                                                       \
   TWO(op, id, type, "%r"), .operands = "lhs: " accepted ", rhs: same(lhs)",                        \
                            .results = "result: same(lhs)", .traits = OX_NO_MEMORY_EFFECT | (more)
@@ -100,7 +100,7 @@ static bool verify_transmute(OxOp *op, const OxSymbolTable *symbols) {
 #define CHECKED(op, id, rhs, more)                                                                 \
   TWO(op, id, si32, "%r, %overflow"), .operands = "lhs: whole, rhs: " rhs,                         \
                                       .results = "result: same(lhs), overflow: i1",                \
-                                      .traits = OX_PURE | (more)
+                                      .traits = OX_PURE | (more), .simplify = ox_mir_simplify
 #define MATH(op, recipe, text)                                                                     \
   { UNARY(op, MIR_MATH, "real", f32), .summary = text, RECIPE(.if_float = recipe) }
 #define MATH2(op, recipe, text)                                                                    \
@@ -254,6 +254,7 @@ static const OxOpDef ops[] = {
      .syntax = "$predicate $lhs `,` $rhs attr-dict `:` type($lhs)",
      .traits = OX_PURE,
      .code = MIR_CMP,
+     .fold = ox_mir_fold,
      .verify = verify_cmp},
     {TWO("three_way", MIR_THREE_WAY, si32, "%order"),
      .summary = "-1, 0 or 1 as the first operand is less than, equal to or above the second.",
@@ -266,6 +267,8 @@ static const OxOpDef ops[] = {
      .syntax = "$value attr-dict `:` type($result)",
      .traits = OX_PURE,
      .code = MIR_CAST,
+     .interfaces = OX_IMPLS(MIR_ACCESSES),
+     .fold = ox_mir_fold,
      .verify = verify_cast},
     {.name = "mir.raw_address",
      .summary = "A pointer's address within its own space, such as an offset into shared memory.",
@@ -283,6 +286,7 @@ static const OxOpDef ops[] = {
      .syntax = "$value attr-dict `:` type($result)",
      .traits = OX_PURE,
      .code = MIR_TRANSMUTE,
+     .fold = ox_mir_fold,
      .verify = verify_transmute},
 };
 

@@ -1,5 +1,5 @@
 // Calls, branches and the ops that end a program.
-#include "dialects/mir/mir.h"
+#include "dialects/mir/optimise/hooks.h"
 
 #include <stdlib.h>
 
@@ -135,6 +135,7 @@ static const OxOpDef ops[] = {
      .syntax = "$callee `(` $arguments `)` attr-dict (`:` type($result)^)?",
      .traits = OX_SIDE_EFFECT | OX_CONVERGENT,
      .code = MIR_CALL,
+     .interfaces = OX_IMPLS(MIR_CALLS),
      .verify = verify_call},
     {.name = "mir.call_indirect",
      .summary = "Calls through a function pointer.",
@@ -161,7 +162,8 @@ static const OxOpDef ops[] = {
      .successors = "target",
      .syntax = "$target attr-dict",
      .traits = OX_TERMINATOR | OX_NO_MEMORY_EFFECT,
-     .code = MIR_BR},
+     .code = MIR_BR,
+     .interfaces = OX_IMPLS(MIR_BRANCHES)},
     {.name = "mir.cond_br",
      .summary = "Goes to the first block if the condition holds, else to the second.",
      .example = "mir.func @f(%c: i1) {\n  mir.br ^loop\n^loop:\n"
@@ -171,7 +173,8 @@ static const OxOpDef ops[] = {
      .successors = "then, else",
      .syntax = "$condition `,` $then `,` $else attr-dict",
      .traits = OX_TERMINATOR | OX_NO_MEMORY_EFFECT,
-     .code = MIR_COND_BR},
+     .code = MIR_COND_BR,
+     .interfaces = OX_IMPLS(MIR_BRANCHES)},
     {.name = "mir.switch",
      .summary = "Goes to the block of the case that equals an integer or bool, or to the default.",
      .example = "mir.func @f(%x: ui32) {\n  mir.switch %x : ui32, ^other [0: ^a, 5: ^a]\n^a:\n"
@@ -182,6 +185,7 @@ static const OxOpDef ops[] = {
      .syntax = "$value `:` type($value) `,` $default custom<cases>($values, $cases) attr-dict",
      .traits = OX_TERMINATOR | OX_NO_MEMORY_EFFECT,
      .code = MIR_SWITCH,
+     .interfaces = OX_IMPLS(MIR_BRANCHES),
      .verify = verify_switch},
     {.name = "mir.assert",
      .summary = "Traps unless the condition holds; with a message, prints it and the place first.",
@@ -190,7 +194,8 @@ static const OxOpDef ops[] = {
      .attributes = "message: string?",
      .syntax = "$condition (`,` $message^)? attr-dict",
      .traits = OX_SIDE_EFFECT,
-     .code = MIR_ASSERT},
+     .code = MIR_ASSERT,
+     .simplify = ox_mir_simplify},
     {.name = "mir.trap",
      .summary = "Ends the program, or the launch, with a fault.",
      .example = "mir.func @abort() {\n  mir.trap\n}",
@@ -211,6 +216,7 @@ static const OxOpDef ops[] = {
      .syntax = "$condition `,` $then `,` $else attr-dict `:` type($result)",
      .traits = OX_PURE,
      .code = MIR_SELECT,
+     .fold = ox_mir_fold,
      .verify = verify_select},
 };
 

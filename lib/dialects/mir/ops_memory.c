@@ -1,5 +1,5 @@
 // Local variables, loads and stores, addresses of parts, slices, and copies.
-#include "dialects/mir/mir.h"
+#include "dialects/mir/optimise/hooks.h"
 
 // What an op indexes: a slice's element, or that of the array or vector behind a pointer.
 static OxType *indexed_element(const OxOp *op) {
@@ -148,7 +148,7 @@ static const OxOpDef ops[] = {
      .traits = OX_ALLOCATES,
      .code = MIR_ALLOCA,
      .verify = verify_alloca,
-     .interfaces = OX_IMPLS({OX_SLOT_INTERFACE, &ox_mir_slot})},
+     .interfaces = OX_IMPLS({OX_SLOT_INTERFACE, &ox_mir_slot}, MIR_SPLITS)},
     {STORAGE("storage_live", MIR_STORAGE_LIVE),
      .summary = "Starts a local variable's life, uninitialised."},
     {STORAGE("storage_dead", MIR_STORAGE_DEAD),
@@ -185,6 +185,7 @@ static const OxOpDef ops[] = {
      .syntax = "$address `[` $index `]` attr-dict `:` type($result)",
      .traits = OX_PURE,
      .code = MIR_FIELD_ADDR,
+     .interfaces = OX_IMPLS(MIR_ACCESSES),
      .verify = verify_field_addr},
     {.name = "mir.elem_addr",
      .summary = "The address of an element of a slice, or of an array or vector behind a pointer.",
@@ -194,6 +195,7 @@ static const OxOpDef ops[] = {
      .attributes = "checked: unit?",
      .syntax = "(`checked` $checked^)? $base `[` $indices `]` attr-dict `:` type($result)",
      .code = MIR_ELEM_ADDR,
+     .interfaces = OX_IMPLS(MIR_ACCESSES),
      .verify = verify_indexing,
      .effects = check_effects},
     {.name = "mir.in_bounds",
@@ -212,7 +214,8 @@ static const OxOpDef ops[] = {
      .results = "result: ui64",
      .syntax = "$slice attr-dict",
      .traits = OX_PURE,
-     .code = MIR_LEN},
+     .code = MIR_LEN,
+     .fold = ox_mir_fold},
     {.name = "mir.subslice",
      .summary =
          "The elements from one index up to another, of a slice or an array behind a pointer.",
@@ -233,6 +236,7 @@ static const OxOpDef ops[] = {
      .syntax = "(`wrapping` $wrapping^)? $address `,` $count attr-dict `:` type($result)",
      .traits = OX_PURE,
      .code = MIR_OFFSET,
+     .interfaces = OX_IMPLS(MIR_ACCESSES),
      .verify = verify_offset},
     {.name = "mir.distance",
      .summary = "The number of elements from the second pointer to the first.",

@@ -1,5 +1,5 @@
 // Functions, kernels, globals and constants.
-#include "dialects/mir/mir.h"
+#include "dialects/mir/optimise/hooks.h"
 
 // ---- Functions ----
 
@@ -274,6 +274,7 @@ static const OxOpDef ops[] = {
                 "  mir.return %a\n}",
      FUNCTION("inlining: mir.inlining?"),
      .code = MIR_FUNC,
+     .interfaces = OX_IMPLS(MIR_SYMBOL),
      .verify = verify_function},
     {.name = "mir.kernel",
      .summary = "A function that the host launches on a grid of threads.",
@@ -294,6 +295,7 @@ static const OxOpDef ops[] = {
                "custom<initial>(ref($type), $value)",
      .traits = OX_SYMBOL,
      .code = MIR_GLOBAL,
+     .interfaces = OX_IMPLS(MIR_SYMBOL),
      .verify = verify_global},
     {.name = "mir.addr_of",
      .summary = "The address of a global, in its own space or the generic one, or of a function.",
