@@ -88,9 +88,15 @@ static bool verify_enum(OxOp *op, const OxSymbolTable *symbols) {
          ox_mir_check_type(op, type);
 }
 
+static bool verify_discriminant(OxOp *op, const OxSymbolTable *symbols) {
+  return verify_enum(op, symbols) &&
+         (mir_type(ox_op_operand_type(op, 0)) != MIR_PTR || ox_mir_check_access(op, 0, false));
+}
+
 static bool verify_set_discriminant(OxOp *op, const OxSymbolTable *symbols) {
   size_t count;
-  return verify_enum(op, symbols) && check_choice(op, ox_mir_enum_operand(op), &count);
+  return verify_enum(op, symbols) && check_choice(op, ox_mir_enum_operand(op), &count) &&
+         ox_mir_check_access(op, 0, true);
 }
 
 static bool verify_payload(OxOp *op, const OxSymbolTable *symbols) {
@@ -211,7 +217,7 @@ static const OxOpDef ops[] = {
      .syntax = "$value attr-dict `:` type($result)",
      .code = MIR_DISCRIMINANT,
      .fold = ox_mir_fold,
-     .verify = verify_enum,
+     .verify = verify_discriminant,
      .effects = discriminant_effects,
      MIR_USES_SLOTS},
     {.name = "mir.set_discriminant",
