@@ -79,17 +79,20 @@ START_TEST(a_type_may_wait_for_a_definition) {
   ck_assert_int_eq(ox_mir_size_of(children), -1);
   OxAttr *fields[] = {field(ox_mir_ptr_type(ctx, children, true, OX_MIR_GENERIC), 8),
                       field(unsigned_type(8), 0)};
-  ck_assert_ptr_eq(ox_mir_record_type(ctx, OX_MIR_STRUCT, "Node", fields, 2, 32, 16, OX_MIR_AUTO), node);
+  ck_assert_ptr_eq(ox_mir_record_type(ctx, OX_MIR_STRUCT, "Node", fields, 2, 32, 16, OX_MIR_AUTO),
+                   node);
   ck_assert_int_eq(ox_mir_size_of(children), 64);
   ck_assert_int_eq(ox_mir_offset_of(children, 1), 32);
 }
 
 START_TEST(pointers_and_slices_answer) {
-  OxType *f32 = ox_float_type(ctx, OX_F32), *slice = ox_mir_slice_type(ctx, f32, false, OX_MIR_SHARED);
+  OxType *f32 = ox_float_type(ctx, OX_F32),
+         *slice = ox_mir_slice_type(ctx, f32, false, OX_MIR_SHARED);
   ck_assert_str_eq(ox_type_str(slice), "!mir.slice<f32, shared>");
   ck_assert_ptr_eq(ox_mir_element(slice), f32);
   ck_assert_int_eq(ox_mir_space(slice), OX_MIR_SHARED);
-  ck_assert(!ox_mir_is_mutable(slice) && ox_mir_is_mutable(ox_mir_disjoint_slice_type(ctx, f32, 4)));
+  ck_assert(!ox_mir_is_mutable(slice) &&
+            ox_mir_is_mutable(ox_mir_disjoint_slice_type(ctx, f32, 4)));
   ck_assert_int_eq(ox_mir_offset_of(slice, 1), 8);
   ck_assert_int_eq(ox_mir_size_of(ox_mir_ptr_type(ctx, f32, true, OX_MIR_TENSOR)), 4);
   ck_assert_int_eq(ox_mir_size_of(ox_mir_fn_type(ctx, ox_function_type(ctx, &f32, 1, NULL, 0))), 8);
@@ -102,7 +105,8 @@ START_TEST(faulty_parts_are_refused) {
   ASSERT_REFUSED(ox_mir_ptr_type(ctx, NULL, false, OX_MIR_GENERIC), "element");
   ASSERT_REFUSED(ox_mir_ptr_type(ctx, unsigned_type(8), false, (OxMirSpace)2), "mir.space");
   ASSERT_REFUSED(record((OxMirRecord)3, NULL, 0, OX_MIR_AUTO), "is not an OxMirRecord");
-  ASSERT_REFUSED(ox_mir_record_type(ctx, OX_MIR_TUPLE, "T", NULL, 0, 0, 1, 1), "a tuple has no name");
+  ASSERT_REFUSED(ox_mir_record_type(ctx, OX_MIR_TUPLE, "T", NULL, 0, 0, 1, 1),
+                 "a tuple has no name");
   OxType *type = unsigned_type(8);
   for (int depth = 0; depth < 128; depth++)
     ASSERT_OK(type = ox_mir_array_type(ctx, type, 1));

@@ -204,6 +204,7 @@ static bool verify_addr_of(OxOp *op, const OxSymbolTable *symbols) {
 // ---- Constants ----
 
 static bool parse_const(OxParser *p) {
+  OxLoc loc = ox_parser_loc(p);
   OxAttr *value = ox_parse_attr(p);
   OxType *type = ox_attr_as_type(value);
   if (!value)
@@ -211,10 +212,10 @@ static bool parse_const(OxParser *p) {
   if (type) {
     const char *fault = ox_mir_type_fault(type);
     if (fault)
-      return ox_parse_error(p, "cannot use %s: %s", ox_type_str(type), fault);
+      return ox_parse_error_at(p, loc, "cannot use %s: %s", ox_type_str(type), fault);
     value = ox_parse_token(p, "=") ? ox_mir_parse_constant(p, type) : NULL;
   } else if (!(type = ox_attr_type(value))) {
-    return ox_parse_error(p, "expected a number with its type, or a type, '=' and a value");
+    return ox_parse_error_at(p, loc, "expected a number with its type, or a type, '=' and a value");
   }
   return ox_parser_set_attr_at(p, 0, value) && ox_parser_add_type(p, 0, type) &&
          ox_parse_attr_dict(p);

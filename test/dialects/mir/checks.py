@@ -70,7 +70,9 @@ class Program:
             one, limit = (self.emit(f"mir.const {n} : {kind}") for n in ("1.0", TOLERANCE[kind]))
             ratio = self.emit(f"mir.div {value}, {other} : {kind}")
             error = self.emit(f"mir.sub {ratio}, {one} : {kind}")
-            return self.emit(f"mir.cmp le {self.emit(f'mir.abs {error} : {kind}')}, {limit} : {kind}")
+            return self.emit(
+                f"mir.cmp le {self.emit(f'mir.abs {error} : {kind}')}, {limit} : {kind}"
+            )
         if kind in TOLERANCE:
             kind = "ui" + kind[-2:]
             value, other = (self.emit(f"mir.transmute {v} : {kind}") for v in (value, other))
