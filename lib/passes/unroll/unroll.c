@@ -272,13 +272,16 @@ static void unroll(Unroller *u, const Request *r, size_t first_family, size_t en
 
 // ---- Rounds ----
 
+static void warn(OxContext *ctx, OxLoc loc, const char *why) {
+  ox_reportf(ctx, OX_WARNING, loc, "this loop is not unrolled: %s", why);
+}
+
 static bool choose(Unroller *u, Request *r) {
   const char *fault = r->copies == 1 ? NULL : plan(u, r);
   if (fault && r->full && !r->counted && r->below_full)
     return false;
   if (fault)
-    ox_reportf(ox_builder_context(u->b), OX_WARNING, r->loc, "this loop is not unrolled: %s",
-               fault);
+    warn(ox_builder_context(u->b), r->loc, fault);
   // A count of 1 forbids unrolling, which LLVM must hear too.
   if (fault || r->full || r->copies > 1)
     drop_hints(u, r->loop);
@@ -320,27 +323,37 @@ static bool unroll_region(void *data, OxRegion *region) {
   return true;
 }
 
-// Says whether hints that ask for copies are left. With `why`, it warns of each and drops it.
-static bool check_hints(OxOp *root, const char *why) {
+static bool asks_for_copies(const OxOp *op) { return hint_on(op) && ox_attr_int(hint_on(op)) != 1; }
+
+static void give_up(OxOp *op, const char *why) {
+  if (why)
+    warn(ox_op_context(op), ox_op_loc(op), why);
+  ox_op_set_attr(op, "unroll", NULL);
+}
+
+// Says whether the region has a loop with a hint, and warns of the hints that are on no loop.
+static bool check_hints(void *data, OxRegion *region) {
+  Unroller *u = data;
   bool any = false;
-  OX_WALK(op, root) {
-    if (!hint_on(op) || ox_attr_int(hint_on(op)) == 1)
+  u->loops = NULL;
+  OX_EACH_BLOCK(block, region) {
+    OxOp *op = ox_block_last(block);
+    if (!asks_for_copies(op))
       continue;
+    if (!u->loops)
+      u->loops = ox_loops_create(u->arena, u->tree = ox_pass_dom_tree(u->pass, region));
+    if (!hinted_loop(u, op) && ox_dom_index(u->tree, block) != UINT32_MAX)
+      give_up(op, "the branch does not lead to the header of a loop with a single entry");
     any = true;
-    if (why) {
-      ox_reportf(ox_op_context(op), OX_WARNING, ox_op_loc(op), "this loop is not unrolled: %s",
-                 why);
-      ox_op_set_attr(op, "unroll", NULL);
-    }
   }
   return any;
 }
 
 bool ox_unroll(OxPass *pass, OxOp *root) {
-  if (!check_hints(root, NULL))
-    return ox_pass_end(pass, false);
   Unroller u = {pass, ox_pass_arena(pass), ox_pass_builder(pass), .budget = FREE_GROWTH,
                 .any_full = true};
+  if (!ox_each_region(root, check_hints, &u))
+    return ox_pass_end(pass, false);
   OX_WALK(op, root)
     u.budget += GROWTH_PER_OP;
   bool more = true;
@@ -350,8 +363,10 @@ bool ox_unroll(OxPass *pass, OxOp *root) {
     u.any_full = false;
     more = ox_each_region(root, unroll_region, &u);
   }
-  check_hints(root, more ? "it lies in too many loops that are unrolled"
-                         : "the branch does not lead to the header of a loop with a single entry");
+  // Any other hint that is left was on a loop that turned out never to go round.
+  OX_WALK(op, root)
+    if (asks_for_copies(op))
+      give_up(op, more ? "it is nested in too many loops that are unrolled" : NULL);
   ox_erase_dead(pass, root);
   ox_simplify_cfg(pass, root, &more);
   ox_erase_unreachable_blocks(pass, root);
