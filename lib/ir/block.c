@@ -58,7 +58,7 @@ OxBlock *ox_block_split(OxOp *op) {
 
 static void free_argument(OxContext *ctx, OxValue *value) {
   ox_value_replace_uses(value, NULL);
-  ox_pool_free(ctx, value, sizeof(OxArgument));
+  ox_pool_free(ctx, value, sizeof(OxBlockArg));
 }
 
 void ox_block_free(OxContext *ctx, OxBlock *block) {
@@ -93,10 +93,10 @@ OxValue *ox_block_append_arg(OxContext *ctx, OxBlock *block, OxType *type, OxLoc
     block->args = args;
     block->arg_capacity = capacity;
   }
-  OxArgument *arg = ox_pool_alloc(ctx, sizeof *arg);
+  OxBlockArg *arg = ox_pool_alloc(ctx, sizeof *arg);
   if (!arg)
     return NULL;
-  *arg = (OxArgument){{NULL, type, UINT32_MAX, block->arg_count | OX_ARGUMENT_BIT}, block, loc};
+  *arg = (OxBlockArg){{NULL, type, UINT32_MAX, block->arg_count | OX_ARGUMENT_BIT}, block, loc};
   return block->args[block->arg_count++] = &arg->value;
 }
 

@@ -128,8 +128,8 @@ static OxOp *cast_after(OxConversion *c, OxValue *value, OxType *type) {
 
 static OX_NOINLINE OxValue *retyped(OxConversion *c, OxValue *value, OxType *type) {
   if (!ox_value_op(value) && !ox_map_get(c->fixed_blocks, ox_value_block(value))) {
-    OxArgument *arg = ox_pool_alloc(c->ctx, sizeof *arg);
-    *arg = *(OxArgument *)value;
+    OxBlockArg *arg = ox_pool_alloc(c->ctx, sizeof *arg);
+    *arg = *(OxBlockArg *)value;
     arg->value = (OxValue){NULL, type, UINT32_MAX, value->index};
     ox_map_set(c->stand_ins, value, arg);
     ox_set_converted(c, value, &arg->value);
@@ -328,7 +328,7 @@ static void swap_arguments(OxConversion *c, OxBlock *block) {
     if (stand_in) {
       stand_in->index = old->index;
       block->args[i] = stand_in;
-      ox_pool_free(c->ctx, old, sizeof(OxArgument));
+      ox_pool_free(c->ctx, old, sizeof(OxBlockArg));
     } else {
       (erase ? erase : (erase = OX_NEW(c->arena, bool, block->arg_count)))[i] = true;
     }

@@ -52,7 +52,7 @@ typedef struct OxProps {
 
 enum { OX_ARGUMENT_BIT = 1 << 30 };
 
-/// Results lie just before their op, the first one last. Arguments are OxArgument.
+/// Results lie just before their op, the first one last. Arguments are OxBlockArg.
 struct OxValue {
   OxUse *first_use;
   OxType *type;
@@ -60,11 +60,11 @@ struct OxValue {
   uint32_t index; // with OX_ARGUMENT_BIT for an argument
 };
 
-typedef struct OxArgument {
+typedef struct OxBlockArg {
   OxValue value;
   OxBlock *block;
   OxLoc loc;
-} OxArgument;
+} OxBlockArg;
 
 struct OxUse {
   OxValue *value;
@@ -237,7 +237,7 @@ OX_ACCESSOR OxOp *ox_value_op(const OxValue *value) {
 OX_ACCESSOR OxBlock *ox_value_block(const OxValue *value) {
   if (!value)
     return NULL;
-  return value->index & OX_ARGUMENT_BIT ? ((const OxArgument *)value)->block
+  return value->index & OX_ARGUMENT_BIT ? ((const OxBlockArg *)value)->block
                                         : ox_value_op(value)->block;
 }
 OX_ACCESSOR size_t ox_value_index(const OxValue *value) {

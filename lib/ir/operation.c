@@ -190,7 +190,7 @@ OxLoc ox_value_loc(const OxValue *value) {
   if (!value)
     return OX_UNKNOWN_LOC;
   OxOp *op = ox_value_op(value);
-  return op ? op->loc : ((const OxArgument *)value)->loc;
+  return op ? op->loc : ((const OxBlockArg *)value)->loc;
 }
 
 OxAttr *ox_value_constant(const OxValue *value) {

@@ -84,7 +84,7 @@ static void visit_arguments(Collector *c, unsigned flags, const OxOp *op) {
     OX_EACH_BLOCK(block, &OX_REGIONS(op)[r])
       for (size_t i = 0; i < block->arg_count; i++) {
         visit_type(c, block->args[i]->type);
-        visit_loc(c, flags, ((const OxArgument *)block->args[i])->loc);
+        visit_loc(c, flags, ((const OxBlockArg *)block->args[i])->loc);
       }
 }
 

@@ -37,7 +37,7 @@ static bool add_arguments(OxParser *p, OxBlock *block, size_t mark) {
     if (!argument->type)
       return OX_FAIL_AT(p, argument->at, "this argument has no type");
     OxValue *value = ox_block_append_arg(p->ctx, block, argument->type, argument->loc);
-    defer_loc(p, &((OxArgument *)value)->loc, argument->pending_alias);
+    defer_loc(p, &((OxBlockArg *)value)->loc, argument->pending_alias);
     if (!ox_define_value(p, argument->at, value, 1))
       return false;
   }
