@@ -153,9 +153,11 @@ OX_API bool ox_loc_is_explicit(OxLoc loc);
 OX_API bool ox_loc_position(OxContext *ctx, OxLoc loc, const char **file, unsigned *line,
                             unsigned *column);
 
-/// Gives the text of a frontend's source file, so that diagnostics located in `file` show their
-/// line. The text is copied.
-OX_API bool ox_context_add_source(OxContext *ctx, const char *file, const char *text, size_t size);
+/// Keeps a copy of a frontend's source file, so that diagnostics located in `file` show their line.
+/// Returns the place of its first byte, a place in parsed text, or OX_UNKNOWN_LOC after an error.
+OX_API OxLoc ox_context_add_source(OxContext *ctx, const char *file, const char *text, size_t size);
+/// The place `bytes` after a place in parsed text. It must lie within that text.
+OX_API OxLoc ox_loc_advance(OxLoc loc, size_t bytes);
 
 typedef enum OxSeverity { OX_ERROR, OX_WARNING, OX_NOTE, OX_REMARK } OxSeverity;
 

@@ -55,24 +55,26 @@ static const OxSource *find_line(OxContext *ctx, OxLoc loc, size_t *line) {
 typedef struct Addition {
   OxContext *ctx;
   const char *file, *text;
-  size_t size;
+  size_t size, index;
 } Addition;
 
 static bool add_source(void *data) {
-  const Addition *a = data;
-  size_t index;
+  Addition *a = data;
   const char *text = ox_arena_string(a->ctx->arena, a->text, a->size);
-  OxSource *source = ox_source_add(a->ctx, a->file, &index);
+  OxSource *source = ox_source_add(a->ctx, a->file, &a->index);
   *source = (OxSource){source->name,   text, a->size, .first_line = 1, .skipped = ox_bom_size(text),
                        .foreign = true};
   return true;
 }
 
-bool ox_context_add_source(OxContext *ctx, const char *file, const char *text, size_t size) {
+OxLoc ox_context_add_source(OxContext *ctx, const char *file, const char *text, size_t size) {
   if (!file || !text || size > OX_MAX_FILE_SIZE)
     return ox_error(ctx, OX_UNKNOWN_LOC, "a source needs a name, and text of at most 2 GiB");
-  return ox_protect(ctx, add_source, &(Addition){ctx, file, text, size});
+  Addition addition = {ctx, file, text, size};
+  return ox_protect(ctx, add_source, &addition) ? ox_source_loc(addition.index, 0) : OX_UNKNOWN_LOC;
 }
+
+OxLoc ox_loc_advance(OxLoc loc, size_t bytes) { return loc & 1 ? loc + 2 * bytes : loc; }
 
 // The frontend's source that an explicit location lies in.
 static const OxSource *find_foreign(OxContext *ctx, OxLoc loc, size_t *line, size_t *offset) {
