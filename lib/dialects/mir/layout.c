@@ -344,8 +344,8 @@ static const char *read_tag(Job *job, Range range, size_t inhabited) {
     return "the tag is not a signed or unsigned integer of 8 to 128 bits";
   job->out.tag = (MirField){type, (uint64_t)ox_attr_int(offset)};
   job->given |= offset != NULL;
-  if (job->out.tag.offset > MIR_MAX_SIZE || job->out.tag.offset % ox_mir_size(type))
-    return "the tag's offset is negative, too large, or not a multiple of its size";
+  if (job->out.tag.offset > MIR_MAX_SIZE)
+    return "the tag's offset is negative, or past the limit of 2^47";
   job->end = job->out.tag.offset + ox_mir_size(type);
   return NULL;
 }
@@ -411,7 +411,10 @@ static const char *enumeration(Job *job) {
   if (tag && !niches && !fits(range, ox_type_width(tag), mir_is_signed(tag)))
     return FAULT(job, "a discriminant does not fit the tag, %s", ox_type_str(tag));
   uint64_t start = ox_align_up(job->end, out->align);
-  out->align = OX_MAX(out->align, tag ? ox_mir_size(tag) : 1);
+  uint64_t tag_align = tag && !niches ? ox_mir_size(tag) : 1; // a niche may lie in a packed field
+  if (out->tag.offset % tag_align)
+    return "the tag's offset is not a multiple of its size";
+  out->align = OX_MAX(out->align, tag_align);
   for (size_t i = 0; i < count && !fault; i++)
     fault = place_fields(job, (MirField *)variants[i].fields, variants[i].count, start);
   if (fault || (fault = assign_tags(job, variants, niches)))
