@@ -55,6 +55,8 @@ bool ox_protect_step(OxContext *ctx, bool (*body)(void *data), void *data) {
 
 // ---- The heap ----
 
+enum { HUGE_PAGE = 2 << 20 };
+
 static void link_block(OxContext *ctx, OxHeapBlock *block) {
   block->prev = &ctx->heap;
   block->next = ctx->heap.next;
@@ -84,7 +86,15 @@ void *ox_realloc(OxContext *ctx, void *memory, size_t size) {
   return memory ? memory : ox_out_of_memory(ctx);
 }
 
-void *ox_alloc(OxContext *ctx, size_t size) { return ox_realloc(ctx, NULL, size); }
+void *ox_alloc(OxContext *ctx, size_t size) {
+  char *memory = ox_realloc(ctx, NULL, size);
+  // Page faults would be a fifth of the work on a large module, so ask for huge pages where they
+  // fit.
+  size_t skip = -(uintptr_t)memory % HUGE_PAGE;
+  if (memory && size >= skip + HUGE_PAGE)
+    madvise(memory + skip, (size - skip) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+  return memory;
+}
 
 void ox_free(OxContext *ctx, void *memory) {
   if (memory)
@@ -212,7 +222,6 @@ void *ox_vec_grow(OxArena *arena, void *items, size_t *capacity, size_t item_siz
 // ---- The pool ----
 
 void *ox_pool_refill(OxWorker *w, size_t size) {
-  enum { HUGE_PAGE = 2 << 20 };
   OxContext *ctx = w->ctx;
   ox_lock(ctx);
   OxFreeList *shared = &ctx->shared_free[size / 8];
@@ -220,16 +229,13 @@ void *ox_pool_refill(OxWorker *w, size_t size) {
   __atomic_store_n(&shared->first, NULL, __ATOMIC_RELAXED);
   ox_unlock(ctx);
   if (!w->free[size / 8].first && (size_t)(w->bump_end - w->bump) < size) {
-    // Page faults would be a fifth of a large parse, so past a small start ask for huge pages.
     bool huge = w->pooled >= HUGE_PAGE / 4;
     size_t chunk_size = huge ? 4 * HUGE_PAGE : OX_MAX(w->pooled, CHUNK_SIZE);
     char *chunk = ox_alloc(ctx, chunk_size + (huge ? HUGE_PAGE : 0));
     if (!chunk)
       return NULL;
-    if (huge) {
+    if (huge)
       chunk += -(uintptr_t)chunk % HUGE_PAGE;
-      madvise(chunk, chunk_size, MADV_HUGEPAGE);
-    }
     OX_POISON(chunk, chunk_size);
     w->bump = chunk;
     w->bump_end = chunk + chunk_size;

@@ -8,54 +8,75 @@ struct OxDomTree {
   uint32_t *parent, *size;
 };
 
+// Edges by block id, side by side in memory: those of `i` are `to[first[i]]` up to `first[i + 1]`.
+typedef struct Edges {
+  uint32_t *first, *to;
+} Edges;
+
 // One reachable block, by its number in a depth-first search.
 typedef struct Node {
-  OxBlock *block;
-  void *pending; // in a reversed graph: the next edge to try, or for the root the next block
-  uint32_t parent, semi, label, ancestor;
-  uint32_t cursor; // the next successor to try; later the subtree's size
+  uint32_t id, parent, semi, label, ancestor;
+  uint32_t cursor; // the next edge to try; later the subtree's size
   uint32_t place;
 } Node;
 
-// The graph that is searched. Reversed, its root is no block, and leads to each that has no
-// successor.
+// The IR is read once into this. One more id than there are blocks stands for the common exit.
 typedef struct Graph {
+  OxArena *arena, *scratch;
   OxRegion *region;
   bool reversed;
+  OxDomTree *tree;
+  uint32_t size;
+  OxBlock **blocks;
+  Edges out, in;
   Node *nodes;
-  uint32_t *number; // by block id
+  uint32_t *number, *stack;
 } Graph;
 
-// Gives the node's next successor in `*next`, which may be NULL, or says that there are no more.
-static bool advance(const Graph *g, Node *node, OxBlock **next) {
-  if (!g->reversed) {
-    if (node->cursor == ox_op_successor_count(node->block->last))
-      return false;
-    *next = OX_EDGES(node->block->last)[node->cursor++].block;
-    return true;
+static void read_edges(Graph *g) {
+  OX_VEC(OxBlock *) blocks = {0}, targets = {0};
+  OX_VEC(uint32_t) first = {0};
+  OX_EACH_BLOCK(block, g->region) {
+    block->id = (uint32_t)blocks.count;
+    OX_PUSH(g->scratch, blocks, block);
+    OX_PUSH(g->scratch, first, (uint32_t)targets.count);
+    size_t count = ox_op_successor_count(block->last);
+    for (size_t i = 0; i < count; i++)
+      OX_PUSH(g->scratch, targets, OX_EDGES(block->last)[i].block);
+    if (!count)
+      OX_PUSH(g->scratch, targets, NULL);
   }
-  if (!node->cursor++)
-    node->pending = node->block ? (void *)node->block->first_edge : (void *)g->region->first;
-  OxEdge *edge = node->pending;
-  OxBlock *block = node->pending;
-  if (!node->pending)
-    return false;
-  *next = node->block ? edge->op->block : ox_op_successor_count(block->last) ? NULL : block;
-  node->pending = node->block ? (void *)edge->next : (void *)block->next;
-  return true;
+  uint32_t exit = (uint32_t)blocks.count, edges = (uint32_t)targets.count;
+  OX_PUSH(g->scratch, blocks, NULL);
+  OX_PUSH(g->scratch, first, edges);
+  OX_PUSH(g->scratch, first, edges);
+  g->size = exit + 1;
+  g->blocks = blocks.items;
+  g->out = (Edges){first.items, OX_NEW(g->scratch, uint32_t, edges)};
+  g->in = (Edges){OX_NEW(g->scratch, uint32_t, g->size + 1), OX_NEW(g->scratch, uint32_t, edges)};
+  for (size_t e = 0; e < edges; e++) {
+    // The verifier asks before it has checked the edges.
+    const OxBlock *target = targets.items[e];
+    g->in.first[g->out.to[e] = target && target->region == g->region ? target->id : exit]++;
+  }
+  for (size_t i = 0; i < g->size; i++)
+    g->in.first[i + 1] += g->in.first[i];
+  for (uint32_t i = 0; i < exit; i++)
+    for (size_t e = g->out.first[i]; e < g->out.first[i + 1]; e++)
+      g->in.to[--g->in.first[g->out.to[e]]] = i;
 }
 
-static uint32_t search(const Graph *g) {
+static uint32_t search(const Graph *g, Edges edges, uint32_t root) {
   Node *nodes = g->nodes;
-  uint32_t count = 1, at = 0;
-  if (!g->reversed)
-    g->number[(nodes[0].block = g->region->first)->id] = 0;
-  for (OxBlock *next;;) {
-    if (advance(g, &nodes[at], &next)) {
-      if (!next || next->region != g->region || g->number[next->id] != UINT32_MAX)
+  uint32_t count = 1, at = g->number[root] = 0;
+  nodes[0] = (Node){root, .cursor = edges.first[root]};
+  for (;;) {
+    if (nodes[at].cursor < edges.first[nodes[at].id + 1]) {
+      uint32_t next = edges.to[nodes[at].cursor++];
+      if (g->number[next] != UINT32_MAX || next == g->size - 1)
         continue;
-      nodes[count] = (Node){next, NULL, at, count, count, at, 0, 0};
-      at = g->number[next->id] = count++;
+      nodes[count] = (Node){next, at, at, count, at, edges.first[next], 0};
+      at = g->number[next] = count++;
     } else if (at) {
       at = nodes[at].parent;
     } else {
@@ -80,25 +101,15 @@ static uint32_t least_semi(Node *nodes, uint32_t *stack, uint32_t v, uint32_t li
   return nodes[v].label;
 }
 
-static inline void meet(const Graph *g, uint32_t *stack, uint32_t w, const OxBlock *from) {
-  if (from && from->region == g->region && g->number[from->id] != UINT32_MAX) {
-    uint32_t semi = least_semi(g->nodes, stack, g->number[from->id], w);
-    g->nodes[w].semi = OX_MIN(g->nodes[w].semi, semi);
-  }
-}
-
 // Turns each node's `parent` into its immediate dominator.
-static void find_dominators(const Graph *g, uint32_t count, uint32_t *stack) {
+static void find_dominators(const Graph *g, Edges back, uint32_t count) {
   Node *nodes = g->nodes;
   for (uint32_t w = count - 1; w > 0; w--) {
-    const OxOp *last = nodes[w].block->last;
-    nodes[w].semi = nodes[w].parent;
-    if (g->reversed)
-      for (size_t i = 0; i < ox_op_successor_count(last); i++)
-        meet(g, stack, w, OX_EDGES(last)[i].block);
-    else
-      OX_EACH_EDGE(edge, nodes[w].block)
-        meet(g, stack, w, edge->op->block);
+    for (size_t e = back.first[nodes[w].id]; e < back.first[nodes[w].id + 1]; e++) {
+      uint32_t from = g->number[back.to[e]];
+      uint32_t semi = from == UINT32_MAX ? from : least_semi(nodes, g->stack, from, w);
+      nodes[w].semi = OX_MIN(nodes[w].semi, semi);
+    }
     nodes[w].label = nodes[w].semi;
   }
   for (uint32_t w = 1; w < count; w++)
@@ -107,15 +118,16 @@ static void find_dominators(const Graph *g, uint32_t count, uint32_t *stack) {
 }
 
 // Gives each node its place in a pre-order of the tree; siblings go in their blocks' order.
-static void lay_out(OxDomTree *tree, OxRegion *region, Node *nodes, const uint32_t *number) {
+static void lay_out(const Graph *g, OxDomTree *tree) {
+  Node *nodes = g->nodes;
   for (size_t w = 0; w < tree->count; w++)
     nodes[w].cursor = nodes[w].label = 1;
   for (size_t w = tree->count - 1; w > 0; w--)
     nodes[nodes[w].parent].cursor += nodes[w].cursor;
-  for (const OxBlock *block = region->first; block; block = block->next) {
-    if (number[block->id] == UINT32_MAX || !number[block->id])
+  for (size_t id = 0; id < g->size; id++) {
+    if (g->number[id] == UINT32_MAX || !g->number[id])
       continue;
-    Node *node = &nodes[number[block->id]];
+    Node *node = &nodes[g->number[id]];
     node->place = nodes[node->parent].label;
     nodes[node->parent].label += node->cursor;
   }
@@ -123,36 +135,42 @@ static void lay_out(OxDomTree *tree, OxRegion *region, Node *nodes, const uint32
     Node *node = &nodes[w];
     uint32_t above = nodes[node->parent].place;
     node->place += above;
-    if (node->block)
-      tree->index[node->block->id] = node->place;
-    tree->blocks[node->place] = node->block;
+    tree->index[node->id] = node->place;
+    tree->blocks[node->place] = g->blocks[node->id];
     tree->parent[node->place] = above;
     tree->size[node->place] = node->cursor;
   }
 }
 
-static OxDomTree *create(OxArena *arena, OxRegion *region, bool reversed) {
-  size_t count = ox_number_blocks(region) + reversed;
-  OxDomTree *tree = ox_arena_alloc(arena, 1, sizeof *tree + count * (sizeof(OxBlock *) + 12));
-  if (!tree || !count)
-    return tree;
-  tree->block_count = count - reversed;
+static bool compute(void *data) {
+  Graph *g = data;
+  g->scratch = ox_arena_create(ox_arena_context(g->arena));
+  read_edges(g);
+  size_t size = g->size;
+  OxDomTree *tree = ox_arena_alloc(g->arena, 1, sizeof *tree + size * (sizeof(OxBlock *) + 12));
+  tree->block_count = size - 1;
   tree->blocks = (OxBlock **)(tree + 1);
-  tree->index = (uint32_t *)(tree->blocks + count);
-  tree->parent = tree->index + count;
-  tree->size = tree->parent + count;
-  memset(tree->index, 0xff, count * sizeof *tree->index);
-  OxArena *scratch = ox_arena_create(ox_arena_context(arena));
-  Node *nodes = scratch ? ox_arena_alloc(scratch, count, sizeof *nodes + 8) : NULL;
-  if (nodes) {
-    uint32_t *number = memset(nodes + count, 0xff, count * sizeof *number);
-    Graph graph = {region, reversed, nodes, number};
-    tree->count = search(&graph);
-    find_dominators(&graph, (uint32_t)tree->count, number + count);
-    lay_out(tree, region, nodes, number);
+  tree->index = memset(tree->blocks + size, 0xff, size * sizeof *tree->index);
+  tree->parent = tree->index + size;
+  tree->size = tree->parent + size;
+  g->nodes = ox_arena_alloc(g->scratch, size, sizeof *g->nodes + 8);
+  g->number = memset(g->nodes + size, 0xff, size * sizeof *g->number);
+  g->stack = g->number + size;
+  if (tree->block_count) {
+    tree->count = g->reversed ? search(g, g->in, g->size - 1) : search(g, g->out, 0);
+    find_dominators(g, g->reversed ? g->out : g->in, (uint32_t)tree->count);
+    lay_out(g, tree);
   }
-  ox_arena_destroy(scratch);
-  return nodes ? tree : NULL;
+  ox_arena_destroy(g->scratch);
+  g->tree = tree;
+  return true;
+}
+
+static OxDomTree *create(OxArena *arena, OxRegion *region, bool reversed) {
+  Graph graph = {arena, .region = region, .reversed = reversed};
+  if (arena && region)
+    ox_protect_step(ox_arena_context(arena), compute, &graph);
+  return graph.tree;
 }
 
 OxDomTree *ox_dom_tree_create(OxArena *arena, OxRegion *region) {

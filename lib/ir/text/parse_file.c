@@ -159,6 +159,7 @@ static bool parse_input(void *data) {
   p.line_mask = lines - 1;
   p.line_budget = (1 << 20) + source->size / 8;
   in->module = top_level(&p);
+  ox_free(p.ctx, p.scopes.named);
   ox_arena_destroy(p.arena);
   return true;
 }

@@ -25,10 +25,11 @@ typedef struct OxBinding {
   uint32_t depth : 8;
 } OxBinding;
 
+/// A name that is not a number. `key` is its bytes if they fit, else a hash with the top bit set;
+/// only then does its text follow its binding.
 typedef struct OxNamed {
-  const char *text;
-  size_t size;
-  OxBinding binding;
+  uint64_t key;
+  OxBinding *binding;
 } OxNamed;
 
 typedef struct OxShadowed {
@@ -42,7 +43,7 @@ typedef struct OxBlockUse {
 
 typedef struct OxScopes {
   OX_VEC(OxBinding *) pages[2]; // for %123 and ^bb123
-  OxNamed **named;
+  OxNamed *named;
   size_t named_count, named_capacity;
   OX_VEC(OxShadowed) shadowed;
   OX_VEC(OxForward *) forwards;

@@ -4,33 +4,48 @@
 
 enum { PAGE = 64 };
 
-static OxNamed **find_named(OxNamed **table, size_t capacity, const char *text, size_t size) {
-  for (size_t i = ox_hash_bytes(0, text, size);; i++) {
-    OxNamed **entry = &table[i & (capacity - 1)];
-    if (!*entry || ((*entry)->size == size && memcmp((*entry)->text, text, size) == 0))
-      return entry;
+// Names that differ only in their last character, as a frontend's counters do, lie side by side.
+static size_t first_place(uint64_t key) {
+  unsigned last = 56 - (unsigned)__builtin_clzll(key) / 8 * 8;
+  return ox_mix(0, key & ~((uint64_t)0xf << last)) + (key >> last & 0xf);
+}
+
+static OX_NOINLINE void grow_names(OxParser *p) {
+  OxScopes *s = &p->scopes;
+  size_t capacity = OX_MAX(s->named_capacity * 2, 64U);
+  OxNamed *table = memset(ox_alloc(p->ctx, capacity * sizeof *table), 0, capacity * sizeof *table);
+  for (size_t i = 0; i < s->named_capacity; i++) {
+    if (!s->named[i].key)
+      continue;
+    size_t at = first_place(s->named[i].key);
+    while (table[at & (capacity - 1)].key)
+      at++;
+    table[at & (capacity - 1)] = s->named[i];
   }
+  ox_free(p->ctx, s->named);
+  s->named = table;
+  s->named_capacity = capacity;
 }
 
 static OX_NOINLINE OxBinding *named_binding(OxParser *p, const char *text, size_t size) {
   OxScopes *s = &p->scopes;
-  if (s->named_count * 2 >= s->named_capacity) {
-    size_t capacity = OX_MAX(s->named_capacity * 2, 64U);
-    OxNamed **table = OX_NEW(p->arena, OxNamed *, capacity);
-    for (size_t i = 0; i < s->named_capacity; i++)
-      if (s->named[i])
-        *find_named(table, capacity, s->named[i]->text, s->named[i]->size) = s->named[i];
-    s->named = table;
-    s->named_capacity = capacity;
+  if (s->named_count * 2 >= s->named_capacity)
+    grow_names(p);
+  bool fits = size <= 8;
+  uint64_t key = fits ? ox_load64(text) & UINT64_MAX >> (64 - 8 * size)
+                      : ox_hash_bytes(0, text, size) | (uint64_t)1 << 63;
+  for (size_t at = first_place(key);; at++) {
+    OxNamed *entry = &s->named[at & (s->named_capacity - 1)];
+    if (!entry->key) {
+      *entry =
+          (OxNamed){key, ox_arena_alloc(p->arena, 1, sizeof(OxBinding) + (fits ? 0 : size + 1))};
+      memcpy(entry->binding + 1, text, fits ? 0 : size);
+      s->named_count++;
+    }
+    const char *kept = (const char *)(entry->binding + 1);
+    if (entry->key == key && (fits || (strncmp(kept, text, size) == 0 && !kept[size])))
+      return entry->binding;
   }
-  OxNamed **entry = find_named(s->named, s->named_capacity, text, size);
-  if (!*entry) {
-    *entry = OX_NEW(p->arena, OxNamed, 1);
-    (*entry)->size = size;
-    s->named_count++;
-  }
-  (*entry)->text = text;
-  return &(*entry)->binding;
 }
 
 static OX_NOINLINE void add_page(OxParser *p, bool block, size_t page) {
