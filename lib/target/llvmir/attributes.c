@@ -47,8 +47,8 @@ static void bits(Writer *w, const Row *row, const OxAttr *value) {
 
 static void gep_flags(Writer *w, const Row *row, const OxAttr *value) {
   int64_t flags = ox_attr_int(value);
-  put(w, flags & 1 ? " inbounds" : flags & 2 ? " nusw" : "");
-  put(w, flags & 4 ? " nuw" : "");
+  put(w, flags & 1 ? " inbounds" : flags & 2 && !w->nvvm ? " nusw" : "");
+  put(w, flags & 4 && !w->nvvm ? " nuw" : "");
 }
 
 static void predicate(Writer *w, const Row *row, const OxAttr *value) {
@@ -60,6 +60,9 @@ static void predicate(Writer *w, const Row *row, const OxAttr *value) {
 // These flags say something only about floats, and LLVM refuses them elsewhere.
 static void fast_math(Writer *w, const Row *row, const OxAttr *value) {
   OxType *type = ox_op_result_type(w->op, 0);
+  if (w->typed && (ox_llvm_op(w->op) == OX_LLVM_SELECT || is_call_op(w->op) ||
+                   is_soft(w, ox_type_scalar(ox_op_operand_type(w->op, 0)))))
+    return;
   while (ox_llvm_type_kind(type) == OX_LLVM_ARRAY_TYPE || ox_type_class(type) == OX_TYPE_VECTOR)
     type = ox_llvm_member(type, 0);
   if (ox_type_class(type) == OX_TYPE_FLOAT || ox_llvm_op(w->op) == OX_LLVM_FCMP)
@@ -181,7 +184,6 @@ static void memory(Writer *w, const Row *row, const OxAttr *value) {
   unsigned effects = 0;
   for (unsigned i = 0; i < OX_COUNT(places); i++)
     effects |= (unsigned)ox_attr_int(ox_attr_find(value, places[i])) << 2 * i;
-  put_char(w, ' ');
   ox_ll_memory_effects(w, effects);
 }
 
@@ -244,6 +246,16 @@ static void dereferenceable(Writer *w, const Row *row, const OxAttr *value) {
   bool or_null = ox_attr_int(ox_attr_find(value, "mayBeNull"));
   PUT_FORMAT(w, ", !dereferenceable%s !{i64 %lld}", or_null ? "_or_null" : "",
              (long long)ox_attr_int(ox_attr_find(value, "bytes")));
+}
+
+static void range(Writer *w, const Row *row, const OxAttr *value) {
+  if (ox_llvm_attr(value) != OX_LLVM_CONSTANT_RANGE_ATTR)
+    ox_ll_fail(w, "needs a #llvm.constant_range for '%s'", row->name);
+  put(w, ", !range !{");
+  ox_ll_metadata(w, ox_attr_find(value, "lower"));
+  put(w, ", ");
+  ox_ll_metadata(w, ox_attr_find(value, "upper"));
+  put_char(w, '}');
 }
 
 static void each_node(Writer *w, const Row *row, const OxAttr *value) {
@@ -332,6 +344,10 @@ static const Row rows[] = {
     {"invariant", PART_METADATA, fixed_node, "!invariant.load !{}"},
     {"invariantGroup", PART_METADATA, fixed_node, "!invariant.group !{}"},
     {"dereferenceable", PART_METADATA, dereferenceable},
+    {"llvm.range", PART_METADATA, range},
+    {"llvm.nonnull", PART_METADATA, fixed_node, "!nonnull !{}"},
+    {"llvm.noundef", PART_METADATA, fixed_node, "!noundef !{}"},
+    {"llvm.align", PART_METADATA, number, "!align !{i64 "},
     {"branch_weights", PART_METADATA, numbers, "!prof !{!\"branch_weights\", "},
     {"function_entry_count", PART_METADATA, number, "!prof !{!\"function_entry_count\", i64 "},
     {"work_group_size_hint", PART_METADATA, numbers, "!work_group_size_hint !{"},
@@ -362,9 +378,25 @@ static bool is_planned(const Plan *plan, const char *name) {
   return false;
 }
 
+// What libNVVM refuses of these only allows or suggests something, or is written in another way.
+static bool is_for_libnvvm(const Writer *w, const char *name) {
+  static const char neither[] = " uwtable_kind vscale_range frame_pointer target_features "
+                                "target_cpu tune_cpu alias_scopes noalias_scopes syncscope CConv "
+                                "TailCallKind tail_call_kind invariantGroup ";
+  static const char newer[] = " isDisjoint nonNeg will_return access_groups ";
+  OxLlvmOp code = ox_llvm_op(w->op);
+  if (!strcmp(name, "alignment"))
+    return code != OX_LLVM_FUNC && code != OX_LLVM_ATOMICRMW;
+  return !ox_ll_is_reserved(name) && !ox_ll_is_listed(neither, name, strlen(name)) &&
+         !(w->typed && (ox_ll_is_listed(newer, name, strlen(name)) || code == OX_LLVM_TRUNC));
+}
+
 static void plan_row(Writer *w, Plan *plan, Row row) {
+  if (w->nvvm && !is_for_libnvvm(w, row.name))
+    row.write = NULL;
   int slot = ox_kind_slot(ox_op_kind(w->op), row.name);
-  if (slot == UNDECLARED ? is_function(w) && ox_ll_is_reserved(row.name)
+  OxLlvmOp owner = row.part == PART_METADATA ? OX_LLVM_LOAD : OX_LLVM_FUNC; // if undeclared
+  if (slot == UNDECLARED ? ox_ll_is_reserved(row.name) && ox_llvm_op(w->op) == owner
                          : !ox_ll_is_argument(w->op, (size_t)slot))
     OX_PUSH(w->arena, plan->steps, (struct Step){row, slot});
 }

@@ -21,17 +21,19 @@ static void add_attributes(Writer *w, Call *call, size_t slot) {
 static void put_argument(Writer *w, const Call *call, size_t index) {
   const Argument *argument = &call->arguments[index];
   if (argument->type)
-    put_type(w, argument->type);
+    ox_ll_parameter_type(w, argument->type, call->arg_attrs, index);
   else
     put(w, "metadata");
   put_text(w, ox_ll_parameter_attrs(w, call->arg_attrs, index));
   if (argument->alignment)
     PUT_FORMAT(w, " align %llu", (unsigned long long)argument->alignment);
   put_char(w, ' ');
-  if (argument->value && argument->type)
+  if (argument->cast.size)
+    put_text(w, argument->cast);
+  else if (argument->value && argument->type)
     put_value(w, argument->value);
   else if (argument->value)
-    put_typed(w, argument->value);
+    ox_ll_variable_address(w, argument->value);
   else if (argument->type)
     ox_ll_constant(w, argument->type, argument->attr, 0);
   else
@@ -56,13 +58,12 @@ static void put_bundles(Writer *w, const OxOp *op, size_t slot) {
   }
 }
 
-// Marks the declaration that the call implies, unless the module has its own.
-static void declare(Writer *w, const Call *call) {
+void ox_ll_declare(Writer *w, const Call *call) {
   if (ox_symbol_lookup(w->module->symbols, call->symbol))
     return;
   size_t start = w->out.size;
   put(w, "declare ");
-  put_result_type(w, ox_op_result_type(call->op, 0));
+  put_result_type(w, call->result);
   put_char(w, ' ');
   ox_ll_name(w, '@', call->symbol);
   put_char(w, '(');
@@ -74,13 +75,19 @@ static void declare(Writer *w, const Call *call) {
       put(w, "metadata");
   }
   put(w, ")\n");
-  OxAttr *pair[] = {call->symbol, ox_bytes_attr(w->ctx, w->out.data + start, w->out.size - start)};
-  w->out.size = start;
-  ox_ll_mark(w, MARK_DECLARE, ox_array_attr(w->ctx, pair, 2));
+  ox_ll_declare_since(w, call->symbol, start);
 }
 
 static void put_callee(Writer *w, const Call *call, const Decor *decor) {
-  if (call->symbol) {
+  if (call->helper.size) {
+    put_text(w, call->helper);
+    return;
+  }
+  put_result_type(w, call->variadic ? call->variadic : call->result);
+  put_char(w, ' ');
+  if (call->cast.size) {
+    put_text(w, call->cast);
+  } else if (call->symbol) {
     ox_ll_name(w, '@', call->symbol);
   } else if (call->address) {
     put_value(w, call->address);
@@ -103,8 +110,6 @@ static void put_call(Writer *w, const Call *call, const Decor *decor) {
   if (ox_llvm_op(call->op) != OX_LLVM_INLINE_ASM)
     put_text(w, decor->parts[PART_FLAGS]);
   put_text(w, call->result_attrs);
-  put_char(w, ' ');
-  put_result_type(w, call->variadic ? call->variadic : ox_op_result_type(call->op, 0));
   put_char(w, ' ');
   put_callee(w, call, decor);
   put_char(w, '(');
@@ -171,8 +176,7 @@ static void describe_intrinsic(Writer *w, Call *call) {
     put_char(w, '.');
     ox_ll_mangled_type(w, type_for_letter(op, *at));
   }
-  call->symbol = ox_bytes_attr(w->ctx, w->out.data + start, w->out.size - start);
-  w->out.size = start;
+  call->symbol = ox_ll_take(w, start);
   if (!info->arguments)
     add_operands(w, call, 0, ox_op_operand_count(op));
   for (const char *at = info->arguments; at && *at; at++) {
@@ -193,8 +197,7 @@ static void describe_with_metadata(Writer *w, Call *call) {
   OxLlvmOp code = ox_llvm_op(op);
   size_t start = w->out.size;
   PUT_FORMAT(w, "llvm.%s", ox_op_name(op) + strlen("llvm.intr."));
-  call->symbol = ox_bytes_attr(w->ctx, w->out.data + start, w->out.size - start);
-  w->out.size = start;
+  call->symbol = ox_ll_take(w, start);
   if (code == OX_LLVM_ASSUME) {
     add_operands(w, call, 0, 1);
     call->bundles = 1 + OX_LLVM_ASSUME_BUNDLE_SIZES;
@@ -211,25 +214,43 @@ static void describe_with_metadata(Writer *w, Call *call) {
   }
 }
 
+// Returns false if no call is to be written.
+static bool settle_intrinsic(Writer *w, Call *call) {
+  OxLlvmOp code = ox_llvm_op(call->op);
+  // LLVM has no place for a variable in a function without debug info.
+  if (code >= OX_LLVM_DBG_DECLARE && code <= OX_LLVM_DBG_LABEL && !w->subprogram)
+    return false;
+  if (w->nvvm && !ox_ll_nvvm_intrinsic(w, call))
+    return false;
+  if (!call->helper.size)
+    ox_ll_declare(w, call);
+  return true;
+}
+
 void ox_ll_call(Writer *w, OxOp *op, const Decor *decor) {
   enum { FEW = 16, FROM_ATTRIBUTES = 8 };
   Argument few[FEW];
   size_t room = ox_op_operand_count(op) + FROM_ATTRIBUTES;
   Call call = {.op = op, .arguments = room <= FEW ? few : OX_NEW(w->scratch, Argument, room)};
   OxLlvmOp code = ox_llvm_op(op);
+  call.result = ox_op_result_type(op, 0);
   if (code == OX_LLVM_CALL) {
     describe_call(w, &call);
   } else if (code == OX_LLVM_INLINE_ASM) {
     add_operands(w, &call, 0, ox_op_operand_count(op));
     call.arg_attrs = ox_op_attr_at(op, OX_LLVM_ASM_OPERAND_ATTRS);
+  } else if (code == OX_LLVM_CALL_INTRINSIC) {
+    describe_named_intrinsic(w, &call);
+  } else if (ox_llvm_op_info(op)->form == OX_LLVM_FORM_INTRINSIC) {
+    describe_intrinsic(w, &call);
   } else {
-    if (code == OX_LLVM_CALL_INTRINSIC)
-      describe_named_intrinsic(w, &call);
-    else if (ox_llvm_op_info(op)->form == OX_LLVM_FORM_INTRINSIC)
-      describe_intrinsic(w, &call);
-    else
-      describe_with_metadata(w, &call);
-    declare(w, &call);
+    describe_with_metadata(w, &call);
+  }
+  if (call.symbol && !strncmp(ox_attr_bytes(call.symbol), "llvm.", strlen("llvm."))) {
+    if (!settle_intrinsic(w, &call))
+      return;
+  } else if (w->typed && code == OX_LLVM_CALL) {
+    ox_ll_typed_call(w, &call);
   }
   put_call(w, &call, decor);
 }

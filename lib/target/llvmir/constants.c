@@ -25,6 +25,10 @@ static uint64_t widen_float(uint32_t bits) {
 }
 
 static void put_float(Writer *w, OxFloatFormat format, const uint64_t words[2]) {
+  if (format == OX_BF16 && w->typed) {
+    put_uint(w, words[0] & UINT16_MAX);
+    return;
+  }
   switch (format) {
   case OX_F16:
   case OX_BF16:
@@ -179,7 +183,7 @@ void ox_ll_constant(Writer *w, OxType *type, const OxAttr *value, size_t offset)
   if (code == OX_LLVM_ZERO_ATTR)
     put(w, zero_of(type));
   else if (code == OX_LLVM_UNDEF_ATTR || code == OX_LLVM_POISON_ATTR)
-    put(w, code == OX_LLVM_UNDEF_ATTR ? "undef" : "poison");
+    put(w, code == OX_LLVM_UNDEF_ATTR || w->nvvm ? "undef" : "poison");
   else if (is_composite(type) && value)
     put_composite(w, type, value, offset);
   else if (cls == OX_ATTR_INTEGER || cls == OX_ATTR_FLOAT)
@@ -192,7 +196,18 @@ void ox_ll_constant(Writer *w, OxType *type, const OxAttr *value, size_t offset)
     ox_ll_fail(w, "has a value that is no constant of type %s", ox_type_str(type));
 }
 
-void ox_ll_address(Writer *w, const OxAttr *symbol) { ox_ll_name(w, '@', symbol); }
+void ox_ll_address(Writer *w, const OxAttr *symbol) {
+  const OxOp *op = w->typed ? ox_symbol_lookup(w->module->symbols, symbol) : NULL;
+  if (!op) {
+    ox_ll_name(w, '@', symbol);
+    return;
+  }
+  put(w, "bitcast (");
+  ox_ll_typed_symbol(w, op);
+  put(w, " to ");
+  put_type(w, ox_ll_address_type(w, op));
+  put_char(w, ')');
+}
 
 // A block's label is its position, which each thread finds for itself, once for each function.
 static size_t tagged_block(Writer *w, OxOp *func, const OxAttr *tag) {

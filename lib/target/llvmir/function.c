@@ -61,7 +61,7 @@ static uint32_t add_poison(Writer *w, OxType *type) {
 
 static void number_values(Writer *w, OxRegion *region) {
   uint32_t next = 0;
-  w->constants.count = 0;
+  w->constants.count = w->temporaries = 0;
   OX_EACH_BLOCK(block, region) {
     bool entered = !ox_block_prev(block) || ox_block_first_edge(block);
     for (size_t i = 0; i < ox_block_arg_count(block); i++) {
@@ -139,11 +139,21 @@ static void put_split_edges(Writer *w, OxBlock *block) {
   }
 }
 
+static void cast_parameters(Writer *w, OxBlock *entry) {
+  const OxAttr *attrs = ox_op_attr_at(ox_block_parent(entry), OX_LLVM_FUNC_ARG_ATTRS);
+  for (size_t i = 0; i < ox_block_arg_count(entry); i++)
+    if (ox_ll_by_value(w, attrs, i))
+      ox_ll_cast_back(w, ox_block_arg(entry, i), ox_ll_by_value(w, attrs, i));
+}
+
 static void put_blocks(Writer *w, OxRegion *region) {
   OX_EACH_BLOCK(block, region) {
     put_label(w, block);
     put(w, ":\n");
-    put_phis(w, block);
+    if (ox_block_prev(block))
+      put_phis(w, block);
+    else
+      cast_parameters(w, block);
     OX_EACH_OP(op, block) {
       if (w->failed)
         return;
@@ -156,14 +166,15 @@ static void put_blocks(Writer *w, OxRegion *region) {
 
 static void put_parameters(Writer *w, OxOp *func) {
   OxType *type = type_at(func, OX_LLVM_SYM_TYPE);
+  const OxAttr *attrs = ox_op_attr_at(func, OX_LLVM_FUNC_ARG_ATTRS);
   size_t count = ox_llvm_member_count(type);
   put_char(w, '(');
   for (size_t i = 0; i < count; i++) {
     put_comma(w, i);
-    put_type(w, ox_llvm_member(type, i));
-    put_text(w, ox_ll_parameter_attrs(w, ox_op_attr_at(func, OX_LLVM_FUNC_ARG_ATTRS), i));
+    ox_ll_parameter_type(w, ox_llvm_member(type, i), attrs, i);
+    put_text(w, ox_ll_parameter_attrs(w, attrs, i));
     if (ox_op_body(func)) {
-      put(w, " %");
+      put(w, !w->typed ? " %" : ox_ll_by_value(w, attrs, i) ? " %u" : " %v");
       put_uint(w, i);
     }
   }
@@ -175,8 +186,10 @@ static void put_parameters(Writer *w, OxOp *func) {
 static void put_header(Writer *w, OxOp *func) {
   const Decor *decor = decor_of(w, func);
   put(w, ox_op_body(func) ? "\ndefine" : "\ndeclare");
-  if (!ox_op_body(func))
+  if (!ox_op_body(func) && !w->nvvm) {
     put_text(w, decor->parts[PART_METADATA]);
+    ox_ll_subprogram(w, func);
+  }
   put_text(w, decor->parts[PART_PREFIX]);
   put_text(w, decor->parts[PART_FLAGS]);
   put_text(w, ox_ll_parameter_attrs(w, ox_op_attr_at(func, OX_LLVM_FUNC_RES_ATTRS), 0));
@@ -188,8 +201,10 @@ static void put_header(Writer *w, OxOp *func) {
   put_text(w, decor->parts[PART_ADDRESS]);
   put_text(w, decor->parts[PART_GROUP]);
   put_text(w, decor->parts[PART_SUFFIX]);
-  if (ox_op_body(func))
+  if (ox_op_body(func)) {
     put_text(w, decor->parts[PART_METADATA]);
+    ox_ll_subprogram(w, func);
+  }
 }
 
 void ox_ll_function(Writer *w, OxOp *func) {
@@ -204,4 +219,6 @@ void ox_ll_function(Writer *w, OxOp *func) {
     put_char(w, '}');
   }
   put_char(w, '\n');
+  if (w->nvvm && ox_op_body(func))
+    ox_ll_annotate(w, func);
 }

@@ -31,8 +31,28 @@ static void put_variable(Writer *w, OxOp *op, const Decor *decor) {
   }
   put_text(w, decor->parts[PART_SUFFIX]);
   put_text(w, decor->parts[PART_METADATA]);
+  if (ox_ll_variable_of(w, op)) {
+    put(w, ", !dbg ");
+    ox_ll_global_variable(w, op);
+  }
   put_text(w, decor->parts[PART_GROUP]);
   put_char(w, '\n');
+}
+
+// LLVM's parser wants no type before an expression here.
+static void put_aliasee(Writer *w, const OxOp *alias, Text target) {
+  OxType *address = ox_ll_address_type(w, alias);
+  put(w, w->typed ? "bitcast (" : "");
+  if (w->typed || *target.data == '@') {
+    put_type(w, address);
+    put_char(w, ' ');
+  }
+  put_text(w, target);
+  if (w->typed) {
+    put(w, " to ");
+    ox_ll_pointer_to(w, type_at(alias, OX_LLVM_SYM_TYPE), address);
+    put_char(w, ')');
+  }
 }
 
 static void put_alias(Writer *w, OxOp *op, const Decor *decor) {
@@ -45,15 +65,9 @@ static void put_alias(Writer *w, OxOp *op, const Decor *decor) {
     put_char(w, ' ');
     ox_ll_address(w, ox_op_attr_at(op, OX_LLVM_IFUNC_RESOLVER));
   } else {
-    // LLVM's parser wants no type before an expression here.
     size_t start = w->out.size;
     ox_ll_initializer(w, op);
-    Text target = ox_ll_cut(w, start);
-    if (*target.data == '@') {
-      put_type(w, ox_op_operand_type(ox_block_last(ox_op_body(op)), 0));
-      put_char(w, ' ');
-    }
-    put_text(w, target);
+    put_aliasee(w, op, ox_ll_cut(w, start));
   }
   put_char(w, '\n');
 }
@@ -105,6 +119,8 @@ static void put_structors(Writer *w, OxLlvmOp code, const char *name) {
       continue;
     any = true;
     w->op = op;
+    if (w->nvvm)
+      ox_ll_fail(w, "is not supported by libNVVM");
     const OxAttr *functions = ox_op_attr_at(op, OX_LLVM_CTORS_FUNCTIONS);
     for (size_t i = 0; i < ox_attr_count(functions); i++) {
       const OxAttr *data = ox_attr_at(ox_op_attr_at(op, OX_LLVM_CTORS_DATA), i);
@@ -143,10 +159,27 @@ void ox_ll_named_list(Writer *w, const char *name, const OxAttr *item) {
 static void put_module_flags(Writer *w, const OxAttr *flags) {
   for (size_t i = 0; i < ox_attr_count(flags); i++) {
     const OxAttr *flag = ox_attr_at(flags, i);
+    // The last pass adds this one if it is needed; libNVVM takes its settings from its options.
+    if (w->nvvm || !strcmp(ox_attr_bytes(ox_attr_at(flag, 1)), "Debug Info Version"))
+      continue;
     OxAttr *parts[] = {ox_i32_attr(w->ctx, (int32_t)ox_attr_int(ox_attr_at(flag, 0))),
                        ox_attr_at(flag, 1), ox_attr_at(flag, 2)};
     ox_ll_named_list(w, "llvm.module.flags", ox_array_attr(w->ctx, parts, OX_COUNT(parts)));
   }
+}
+
+static void put_numbers(Writer *w, const char *name, const char *node) {
+  PUT_FORMAT(w, "!%s = !{", name);
+  ox_ll_mark(w, MARK_SPELLED, ox_string_attr(w->ctx, node));
+  put(w, "}\n");
+}
+
+void ox_ll_versions(Writer *w, bool debug_info) {
+  if (debug_info)
+    put_numbers(w, "llvm.module.flags", "!{i32 2, !\"Debug Info Version\", i32 3}");
+  if (w->nvvm)
+    put_numbers(w, "nvvmir.version",
+                debug_info ? "!{i32 2, i32 0, i32 3, i32 1}" : "!{i32 2, i32 0}");
 }
 
 void ox_ll_module_lists(Writer *w) {

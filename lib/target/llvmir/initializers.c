@@ -146,14 +146,33 @@ static void put_typed_node(Writer *w, const Node *node) {
   put_node(w, node);
 }
 
+static void put_base(Writer *w, const Node *base, OxType *element) {
+  if (!w->typed) {
+    put_typed_node(w, base);
+    return;
+  }
+  ox_ll_pointer_to(w, element, base->type);
+  put(w, " bitcast (");
+  put_typed_node(w, base);
+  put(w, " to ");
+  ox_ll_pointer_to(w, element, base->type);
+  put_char(w, ')');
+}
+
 static void put_gep(Writer *w, const Node *node) {
   const OxAttr *indices = ox_op_attr_at(node->op, OX_LLVM_GEP_INDICES);
+  OxType *element = type_at(node->op, OX_LLVM_GEP_TYPE);
+  if (w->typed) {
+    put(w, "bitcast (");
+    ox_ll_pointer_to(w, ox_ll_gep_pointee(node->op), node->type);
+    put_char(w, ' ');
+  }
   put(w, "getelementptr");
   put_text(w, decor_of(w, node->op)->parts[PART_FLAGS]);
   put(w, " (");
-  put_type(w, type_at(node->op, OX_LLVM_GEP_TYPE));
+  put_type(w, element);
   put(w, ", ");
-  put_typed_node(w, node->members[0]);
+  put_base(w, node->members[0], element);
   for (size_t i = 0, operand = 1; i < ox_attr_count(indices); i++) {
     int64_t index = ox_attr_int_at(indices, i);
     put(w, ", ");
@@ -163,6 +182,11 @@ static void put_gep(Writer *w, const Node *node) {
       PUT_FORMAT(w, "i32 %d", (int)index);
   }
   put_char(w, ')');
+  if (w->typed) {
+    put(w, " to ");
+    put_type(w, node->type);
+    put_char(w, ')');
+  }
 }
 
 static void put_expression(Writer *w, const Node *node) {

@@ -26,9 +26,8 @@ static void put_type_then_operand(Writer *w, const OxOp *op, OxType *type) {
   put_typed(w, ox_op_operand(op, 0));
 }
 
-static void put_gep(Writer *w, const OxOp *op) {
+void ox_ll_gep_indices(Writer *w, const OxOp *op) {
   const OxAttr *indices = ox_op_attr_at(op, OX_LLVM_GEP_INDICES);
-  put_type_then_operand(w, op, type_at(op, OX_LLVM_GEP_TYPE));
   for (size_t i = 0, operand = 1, count = ox_attr_count(indices); i < count; i++) {
     int64_t index = ox_attr_int_at(indices, i);
     put(w, ", ");
@@ -112,7 +111,8 @@ static void put_own_operands(Writer *w, OxOp *op) {
     put_type_then_operand(w, op, ox_op_result_type(op, 0));
     break;
   case OX_LLVM_GEP:
-    put_gep(w, op);
+    put_type_then_operand(w, op, type_at(op, OX_LLVM_GEP_TYPE));
+    ox_ll_gep_indices(w, op);
     break;
   case OX_LLVM_VA_ARG:
     put_operands(w, op, 1);
@@ -192,6 +192,8 @@ void ox_ll_instruction(Writer *w, OxOp *op) {
   const Decor *decor = decor_of(w, op);
   if (is_call_op(op))
     ox_ll_call(w, op, decor);
-  else
+  else if (!w->nvvm || !ox_ll_nvvm_instruction(w, op, decor))
     put_ordinary(w, op, decor);
+  if (code == OX_LLVM_ALLOCA && w->subprogram)
+    ox_ll_declare_variable(w, op);
 }

@@ -3,17 +3,14 @@
 
 static void put_symbol(Writer *w, const OxAttr *symbol) {
   const OxOp *op = ox_symbol_lookup(w->module->symbols, symbol);
-  if (!op)
+  if (op)
+    ox_ll_typed_symbol(w, op);
+  else
     ox_ll_fail(w, "has metadata that refers to the unknown symbol %s", ox_attr_str(symbol));
-  bool global = ox_llvm_op(op) == OX_LLVM_GLOBAL;
-  int64_t space = global ? ox_attr_int(ox_op_attr_at(op, OX_LLVM_GLOBAL_ADDR_SPACE)) : 0;
-  put_type(w, ox_llvm_ptr_type(w->ctx, (unsigned)space));
-  put_char(w, ' ');
-  ox_ll_address(w, symbol);
 }
 
 void ox_ll_metadata(Writer *w, const OxAttr *value) {
-  switch (ox_attr_class(value)) {
+  switch (ox_llvm_attr(value) == OX_LLVM_DI_NULL_TYPE ? OX_CLASS_NONE : ox_attr_class(value)) {
   case OX_CLASS_NONE:
     put(w, "null");
     break;
@@ -161,11 +158,22 @@ static void put_unroll_switch(Writer *w, const OxAttr *group, const char *name) 
 
 static void put_loop(Writer *w, const OxAttr *attr) {
   begin_identified(w, attr);
+  ox_ll_loop_location(w, ox_attr_find(attr, "startLoc"));
+  ox_ll_loop_location(w, ox_attr_find(attr, "endLoc"));
   put_unroll_switch(w, ox_attr_find(attr, "unroll"), "unroll");
   put_unroll_switch(w, ox_attr_find(attr, "unrollAndJam"), "unroll_and_jam");
   for (const struct Hint *hint = hints; hint < hints + OX_COUNT(hints); hint++) {
     const OxAttr *group = hint->group ? ox_attr_find(attr, hint->group) : attr;
     put_hint(w, hint, ox_attr_find(group, hint->parameter));
+  }
+  put_char(w, '}');
+}
+
+static void put_list(Writer *w, const OxAttr *array) {
+  put(w, "!{");
+  for (size_t i = 0; i < ox_attr_count(array); i++) {
+    put_comma(w, i);
+    ox_ll_metadata(w, ox_attr_at(array, i));
   }
   put_char(w, '}');
 }
@@ -192,14 +200,12 @@ void ox_ll_node(Writer *w, const OxAttr *attr) {
   default:
     break;
   }
-  if (ox_attr_class(attr) != OX_ATTR_ARRAY) {
+  if (ox_attr_class(attr) == OX_ATTR_ARRAY)
+    put_list(w, attr);
+  else if (ox_attr_class(attr) == OX_ATTR_UNIT)
+    ox_ll_global_variables(w);
+  else if (ox_attr_as_type(attr))
+    ox_ll_mir_type(w, ox_attr_as_type(attr));
+  else if (!ox_ll_debug_node(w, attr))
     ox_ll_fail(w, "has the metadata %s, which cannot be written as LLVM IR", ox_attr_str(attr));
-    return;
-  }
-  put(w, "!{");
-  for (size_t i = 0; i < ox_attr_count(attr); i++) {
-    put_comma(w, i);
-    ox_ll_metadata(w, ox_attr_at(attr, i));
-  }
-  put_char(w, '}');
 }

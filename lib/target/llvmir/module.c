@@ -24,6 +24,9 @@ typedef struct Job {
   OX_VEC(Piece) pieces;
   Writer *joiner;
   MarkedList nodes, groups, structs, declarations;
+  size_t nodes_done;
+  OX_VEC(size_t) late; // nodes that were passed over as stubs, and have since been defined
+  bool has_debug_info;
 } Job;
 
 static Writer *create_writer(const Job *job) {
@@ -33,6 +36,8 @@ static Writer *create_writer(const Job *job) {
   *w = (Writer){.ctx = ctx, .module = &job->module, .out = {.ctx = ctx}, .arena = arena};
   w->cache = (Cache){.entries = OX_NEW(arena, CacheEntry, 64), .mask = 63};
   w->op = job->module.op;
+  w->nvvm = job->module.options.dialect != OX_LLVMIR_LLVM;
+  w->typed = job->module.options.dialect == OX_LLVMIR_NVVM_TYPED;
   return w;
 }
 
@@ -51,6 +56,7 @@ static bool write_piece(void *data, size_t index, unsigned worker) {
   Piece *piece = &job->pieces.items[index];
   w->op = piece->op;
   w->failed = false;
+  w->subprogram = NULL;
   if (ox_op_body(piece->op)) {
     ox_arena_destroy(w->scratch);
     w->scratch = NULL;
@@ -83,7 +89,7 @@ static bool write_pieces(Job *job) {
 
 // ---- Joining ----
 
-enum { ROLE_MARK = ROLE_FREE, ROLE_NAME = ROLE_MARK + MARK_DECLARE + 1, ROLE_CLASH };
+enum { ROLE_MARK = ROLE_FREE, ROLE_NAME = ROLE_MARK + MARK_DECLARE + 1, ROLE_CLASH, ROLE_CYCLE };
 
 // Two structs may have one name, and so the later ones get a number after it.
 static Text name_struct(Writer *w, OxType *type) {
@@ -93,8 +99,7 @@ static Text name_struct(Writer *w, OxType *type) {
   while (cached(w, name, ROLE_NAME)) {
     ox_put(&w->out, ox_attr_bytes(wanted), ox_attr_size(wanted));
     PUT_FORMAT(w, ".%zu", cached(w, wanted, ROLE_NAME)->number++);
-    name = ox_bytes_attr(w->ctx, w->out.data + start, w->out.size - start);
-    w->out.size = start;
+    name = ox_ll_take(w, start);
   }
   ox_ll_cache_add(w, name, ROLE_NAME);
   ox_ll_name(w, '%', name);
@@ -108,6 +113,19 @@ static void note_declaration(Writer *w, const OxAttr *name) {
   (entry ? entry : ox_ll_cache_add(w, name, ROLE_CLASH))->number++;
 }
 
+// All debug nodes with one `recId` are one node, and the first that is no stub defines it.
+static const CacheEntry *meet_again(Job *job, const OxAttr *attr, size_t number) {
+  struct Marked *node = &job->nodes.items[number];
+  if (ox_ll_is_stub(node->attr) && !ox_ll_is_stub(attr)) {
+    node->attr = attr;
+    if (number < job->nodes_done)
+      OX_PUSH(job->arena, job->late, number);
+  }
+  CacheEntry *entry = ox_ll_cache_add(job->joiner, attr, ROLE_MARK + MARK_NODE);
+  entry->number = number;
+  return entry;
+}
+
 static const CacheEntry *meet(Job *job, Mark mark, const OxAttr *attr) {
   Writer *w = job->joiner;
   MarkedList *lists[] = {[MARK_NODE] = &job->nodes,
@@ -115,6 +133,11 @@ static const CacheEntry *meet(Job *job, Mark mark, const OxAttr *attr) {
                          [MARK_GROUP] = &job->groups,
                          [MARK_STRUCT] = &job->structs,
                          [MARK_DECLARE] = &job->declarations};
+  const OxAttr *id = mark == MARK_NODE && ox_llvm_attr(attr) ? ox_attr_find(attr, "recId") : NULL;
+  if (id && cached(w, id, ROLE_CYCLE))
+    return meet_again(job, attr, cached(w, id, ROLE_CYCLE)->number);
+  if (id)
+    ox_ll_cache_add(w, id, ROLE_CYCLE)->number = job->nodes.count;
   OX_PUSH(job->arena, *lists[mark], (struct Marked){attr, mark, w->op});
   if (mark == MARK_DECLARE)
     note_declaration(w, ox_attr_at(attr, 0));
@@ -164,6 +187,36 @@ static void put_attr_text(Writer *w, const OxAttr *string) {
   ox_put(&w->out, ox_attr_bytes(string), ox_attr_size(string));
 }
 
+static void join_node(Job *job, size_t number) {
+  static const char unit[] = "distinct !DICompileUnit(";
+  Writer *w = job->joiner;
+  struct Marked node = job->nodes.items[number];
+  w->op = node.op;
+  put_char(w, '!');
+  put_uint(w, number);
+  put(w, " = ");
+  size_t start = w->out.size;
+  if (node.mark == MARK_SPELLED)
+    put_attr_text(w, node.attr);
+  else
+    ox_ll_node(w, node.attr);
+  put_char(w, '\n');
+  if (w->out.size - start > strlen(unit) && !memcmp(w->out.data + start, unit, strlen(unit))) {
+    PUT_FORMAT(w, "!llvm.dbg.cu = !{!%zu}\n", number);
+    job->has_debug_info = true;
+  }
+  flush(job, job->out);
+}
+
+// A node's text marks the nodes that it refers to, which so join the list.
+static void join_nodes(Job *job) {
+  while (job->late.count || job->nodes_done < job->nodes.count) {
+    size_t number = job->late.count ? job->late.items[--job->late.count] : job->nodes_done++;
+    if (!ox_ll_is_stub(job->nodes.items[number].attr))
+      join_node(job, number);
+  }
+}
+
 static void join_definitions(Job *job) {
   Writer *w = job->joiner;
   put_char(w, '\n');
@@ -171,6 +224,7 @@ static void join_definitions(Job *job) {
     const OxAttr *pair = job->declarations.items[i].attr;
     if (cached(w, ox_attr_at(pair, 0), ROLE_CLASH)->number == 1)
       put_attr_text(w, ox_attr_at(pair, 1));
+    flush(job, job->out); // a helper's text marks the helpers that it calls
   }
   ox_ll_module_lists(w);
   flush(job, job->out);
@@ -179,21 +233,13 @@ static void join_definitions(Job *job) {
     put_attr_text(w, job->groups.items[i].attr);
     put(w, " }\n");
   }
-  // A node's text marks the nodes that it refers to, which so join the list.
-  for (size_t i = 0; i < job->nodes.count; i++) {
-    struct Marked node = job->nodes.items[i];
-    w->op = node.op;
-    put_char(w, '!');
-    put_uint(w, i);
-    put(w, " = ");
-    if (node.mark == MARK_SPELLED)
-      put_attr_text(w, node.attr);
-    else
-      ox_ll_node(w, node.attr);
-    put_char(w, '\n');
-    flush(job, job->out);
-  }
+  join_nodes(job);
+  ox_ll_versions(w, job->has_debug_info);
   flush(job, job->out);
+  join_nodes(job);
+  for (size_t i = 0; i < job->nodes.count; i++)
+    if (ox_ll_is_stub(job->nodes.items[i].attr))
+      join_node(job, i);
 }
 
 // The header comes last, when all structs are known, and is then moved to the front.
@@ -246,11 +292,18 @@ static bool write_module(void *data) {
   OxContext *ctx = ox_op_context(module->op);
   if (!ox_op_is(module->op, "builtin.module"))
     return ox_op_error(module->op, "is not a module, so it cannot be written as LLVM IR");
+  if ((unsigned)module->options.dialect > OX_LLVMIR_NVVM_OPAQUE ||
+      (unsigned)module->options.debug > OX_DEBUG_FULL)
+    return ox_error(ctx, OX_UNKNOWN_LOC, "unknown dialect of LLVM IR or level of debug info");
   if (!ox_register_llvm(ctx))
     return false;
   job->arena = ox_arena_create(ctx);
   job->writers = OX_NEW(job->arena, Writer *, ox_context_threads(ctx));
   module->symbols = ox_symbol_table_create(job->arena, module->op);
+  const char *triple = module->options.triple;
+  triple = triple ? triple : ox_attr_bytes(ox_op_attr(module->op, "llvm.target_triple"));
+  module->for_gpu =
+      module->options.dialect || (triple && !strncmp(triple, "nvptx", strlen("nvptx")));
   module->zero = ox_attr_get(ctx, "llvm.zero", NULL, 0);
   module->undef = ox_attr_get(ctx, "llvm.undef", NULL, 0);
   module->poison = ox_attr_get(ctx, "llvm.poison", NULL, 0);

@@ -25,14 +25,26 @@ static void put_argument(Writer *w, const OxLlvmAttrName *row, const OxAttr *val
   }
 }
 
+// The others only state facts, and none is part of the GPU's calling convention.
+static bool is_for_libnvvm(const Writer *w, const char *name) {
+  static const char old[] = " align byval dereferenceable dereferenceable_or_null noalias nonnull "
+                            "readnone readonly signext zeroext ";
+  return ox_ll_is_listed(old, name, strlen(name)) ||
+         (!w->typed && ox_ll_is_listed(" elementtype noundef sret writeonly ", name, strlen(name)));
+}
+
 static void put_parameter_attr(Writer *w, const char *name, const OxAttr *value) {
   // An operand of inline assembly has this one without its prefix.
   bool element = !strcmp(name, "elementtype") && ox_attr_as_type(value);
   const OxLlvmAttrName *row = ox_llvm_param_attr(element ? "llvm.elementtype" : name);
   if (!strcmp(name, "nvvm.grid_constant")) {
-    put(w, " \"nvvm.grid_constant\"");
+    put(w, w->nvvm ? "" : " \"nvvm.grid_constant\"");
   } else if (!strcmp(name, "llvm.nocapture")) {
-    put(w, " captures(none)");
+    put(w, w->nvvm ? " nocapture" : " captures(none)");
+  } else if (row && w->nvvm && !is_for_libnvvm(w, row->theirs)) {
+    return;
+  } else if (row && w->typed && row->kind == 't') {
+    PUT_FORMAT(w, " %s", row->theirs);
   } else if (row) {
     PUT_FORMAT(w, row->kind == 'q' ? " \"%s\"" : " %s", row->theirs);
     put_argument(w, row, value);
@@ -70,6 +82,11 @@ static const char keywords[] =
     "sanitize_type shadowcallstack skipprofile speculatable ssp sspreq sspstrong strictfp uwtable "
     "willreturn writeonly ";
 
+// Those that libNVVM makes use of. Launch bounds become annotations.
+static const char libnvvm_keywords[] = " alwaysinline cold convergent inlinehint minsize "
+                                       "noduplicate noinline norecurse noreturn nounwind optnone "
+                                       "optsize readnone readonly speculatable ";
+
 bool ox_ll_is_listed(const char *list, const char *word, size_t size) {
   if (!size || memchr(word, ' ', size) || memchr(word, 0, size))
     return false;
@@ -106,8 +123,6 @@ static bool put_packed(Writer *w, const char *name, const char *digits) {
     put(w, value == 1 ? "uwtable(sync)" : "uwtable");
   else if (!strcmp(name, "vscale_range"))
     PUT_FORMAT(w, "vscale_range(%u,%u)", high, low);
-  else if (!strcmp(name, "memory"))
-    ox_ll_memory_effects(w, low);
   else
     return false;
   return true;
@@ -115,6 +130,12 @@ static bool put_packed(Writer *w, const char *name, const char *digits) {
 
 static void put_passed(Writer *w, const OxAttr *name, const OxAttr *value) {
   const char *text = ox_attr_bytes(name);
+  if (value && !strcmp(text, "memory")) {
+    ox_ll_memory_effects(w, (unsigned)strtoul(ox_attr_bytes(value), NULL, 0));
+    return;
+  }
+  if (w->nvvm && !ox_ll_is_listed(libnvvm_keywords, text, ox_attr_size(name)))
+    return;
   put_char(w, ' ');
   if (value && put_packed(w, text, ox_attr_bytes(value)))
     return;
@@ -157,7 +178,12 @@ void ox_ll_memory_effects(Writer *w, unsigned effects) {
   static const char *const places[] = {"argmem", "inaccessiblemem", "errnomem",
                                        NULL,     "target_mem0",     "target_mem1"};
   unsigned other = effects >> 2 * MEMORY_OTHER & 3;
-  PUT_FORMAT(w, "memory(%s", access[other]);
+  if (w->nvvm) {
+    enum { ANY_WRITE = 0xaaa };
+    put(w, !effects ? " readnone" : effects & ANY_WRITE ? "" : " readonly");
+    return;
+  }
+  PUT_FORMAT(w, " memory(%s", access[other]);
   for (unsigned i = 0; i < OX_COUNT(places); i++) {
     unsigned here = effects >> 2 * i & 3;
     // LLVM 21 has no names for a target's own memory, so those are written only to allow more.

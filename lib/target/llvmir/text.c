@@ -101,8 +101,16 @@ void ox_ll_mark(Writer *w, Mark mark, const OxAttr *attr) {
   w->out.size += MARK_SIZE;
 }
 
-void ox_ll_mark_since(Writer *w, Mark mark, size_t start) {
+OxAttr *ox_ll_take(Writer *w, size_t start) {
   OxAttr *text = ox_bytes_attr(w->ctx, w->out.data + start, w->out.size - start);
   w->out.size = start;
-  ox_ll_mark(w, mark, text);
+  return text;
+}
+
+void ox_ll_declare_since(Writer *w, OxAttr *name, size_t start) {
+  ox_ll_mark(w, MARK_DECLARE, ox_array_attr(w->ctx, (OxAttr *[]){name, ox_ll_take(w, start)}, 2));
+}
+
+void ox_ll_mark_since(Writer *w, Mark mark, size_t start) {
+  ox_ll_mark(w, mark, ox_ll_take(w, start));
 }

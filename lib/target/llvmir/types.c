@@ -57,7 +57,9 @@ static void put_builtin_type(Writer *w, OxType *type) {
     ox_ll_fail(w, "uses the type %s, which LLVM does not have", ox_type_str(type));
   else if (ox_type_class(type) == OX_TYPE_VECTOR)
     put_sequence(w, type);
-  else if (is_llvm_float(type))
+  else if (w->nvvm && ox_type_float_format(type) > OX_F64)
+    ox_ll_fail(w, "uses the type %s, which libNVVM does not have", ox_type_str(type));
+  else if (is_llvm_float(type) && !is_soft(w, type))
     put(w, floats[ox_type_float_format(type)].name);
   else
     PUT_FORMAT(w, "i%u", ox_type_width(type));
@@ -67,8 +69,11 @@ Text ox_ll_spell_type(Writer *w, OxType *type) {
   size_t start = w->out.size;
   switch (ox_llvm_type_kind(type)) {
   case OX_LLVM_PTR_TYPE:
-    PUT_FORMAT(w, ox_llvm_address_space(type) ? "ptr addrspace(%u)" : "ptr",
-               ox_llvm_address_space(type));
+    if (w->typed)
+      ox_ll_pointer_to(w, ox_int_type(w->ctx, 8, OX_SIGNLESS), type);
+    else
+      PUT_FORMAT(w, ox_llvm_address_space(type) ? "ptr addrspace(%u)" : "ptr",
+                 ox_llvm_address_space(type));
     break;
   case OX_LLVM_VOID_TYPE:
     put(w, "void");
@@ -99,7 +104,7 @@ Text ox_ll_spell_type(Writer *w, OxType *type) {
 
 void ox_ll_mangled_type(Writer *w, OxType *type) {
   if (is_pointer(type)) {
-    PUT_FORMAT(w, "p%u", ox_llvm_address_space(type));
+    PUT_FORMAT(w, w->typed ? "p%ui8" : "p%u", ox_llvm_address_space(type));
   } else if (is_llvm_float(type)) {
     put(w, floats[ox_type_float_format(type)].mangled);
   } else if (ox_type_class(type) == OX_TYPE_INTEGER) {

@@ -70,6 +70,8 @@ enum {
   ROLE_PARAMETER,
   ROLE_PASSTHROUGH,
   ROLE_TAGS,
+  ROLE_HELPER,
+  ROLE_UNIT,
   ROLE_FREE, // the first of the numbers that a file may use with keys of its own
 };
 
@@ -84,9 +86,13 @@ typedef struct Writer {
   OxArena *arena;   // lasts as long as the writer
   OxArena *scratch; // lasts for one op of the module
   Cache cache;
-  OX_VEC(Text) constants; // the spellings of the current function's constant values
-  Body *body;             // the blocks and edges of the current function
-  OxOp *op;               // where an error is reported
+  OX_VEC(Text) constants;   // the spellings of the current function's constant values
+  Body *body;               // the blocks and edges of the current function
+  const OxAttr *subprogram; // the current function's debug node, or NULL if it has none
+  const char *file;         // that node's
+  size_t temporaries;       // how many the current function has
+  bool nvvm, typed;         // the text is for libNVVM; it is LLVM 7's
+  OxOp *op;                 // where an error is reported
   bool failed;
 } Writer;
 
@@ -95,9 +101,11 @@ struct Module {
   OxLLVMIROptions options;
   OxSymbolTable *symbols;
   const OxAttr *zero, *undef, *poison;
+  bool for_gpu;
 };
 
-/// A value whose number has this bit is spelled by `constants`; any other is `%number`.
+/// A value whose number has this bit is spelled by `constants`; any other is `%number`,
+/// or `%vnumber` with typed pointers.
 #define CONSTANT_BIT 0x80000000U
 
 // ---- text.c ----
@@ -106,6 +114,8 @@ struct Module {
 bool ox_ll_fail(Writer *w, const char *format, ...) OX_PRINTF(2);
 /// Takes what was written since `start` out of the buffer and keeps it.
 Text ox_ll_cut(Writer *w, size_t start);
+/// The same, as a string attribute.
+OxAttr *ox_ll_take(Writer *w, size_t start);
 /// Adds a key that is not there. The entry is valid until the next is added.
 CacheEntry *ox_ll_cache_add(Writer *w, const void *key, uintptr_t role);
 /// ox_ll_cut(), and unless an error has been reported, caches the text.
@@ -118,6 +128,9 @@ void ox_ll_name(Writer *w, char sigil, const OxAttr *name);
 void ox_ll_mark(Writer *w, Mark mark, const OxAttr *attr);
 /// Replaces what was written since `start` with a mark for it.
 void ox_ll_mark_since(Writer *w, Mark mark, size_t start);
+
+/// The same for the declaration or definition of the function `name`.
+void ox_ll_declare_since(Writer *w, OxAttr *name, size_t start);
 
 static inline CacheEntry *cache_slot(const Cache *cache, const void *key, uintptr_t role) {
   size_t at = (((uintptr_t)key + role * 31) * 0x9e3779b97f4a7c15U) >> 36;
@@ -171,6 +184,11 @@ static inline OxType *type_at(const OxOp *op, size_t slot) {
 
 static inline bool is_pointer(const OxType *type) {
   return ox_type_code(type, &ox_llvm_dialect) == OX_LLVM_PTR_TYPE;
+}
+
+/// Whether this is bf16 and LLVM has no such type, so that an i16 holds its bits.
+static inline bool is_soft(const Writer *w, const OxType *type) {
+  return w->typed && ox_type_float_format(type) == OX_BF16;
 }
 
 static inline void put_type(Writer *w, OxType *type) { put_text(w, type_text(w, type)); }
@@ -238,6 +256,7 @@ void ox_ll_function(Writer *w, OxOp *func);
 void ox_ll_successor(Writer *w, OxOp *op, size_t index);
 void ox_ll_instruction(Writer *w, OxOp *op);
 const char *ox_ll_opcode(const OxOp *op);
+void ox_ll_gep_indices(Writer *w, const OxOp *op);
 
 /// An argument of a call: a value or else an attribute. Without a type it is metadata.
 typedef struct Argument {
@@ -245,6 +264,7 @@ typedef struct Argument {
   const OxValue *value;
   const OxAttr *attr;
   uint64_t alignment;
+  Text cast; // what to write in place of the value, if anything
 } Argument;
 
 /// A call of a symbol, of an address or, with neither, of the op's assembly text.
@@ -252,6 +272,9 @@ typedef struct Call {
   OxOp *op;
   OxAttr *symbol;
   const OxValue *address;
+  Text cast;   // what to write in place of either, if anything
+  Text helper; // the same, and in place of the result's type
+  OxType *result;
   OxType *variadic; // the callee's type, if that is variadic
   Argument *arguments;
   size_t count;
@@ -268,6 +291,8 @@ static inline bool is_call_op(const OxOp *op) {
 }
 
 void ox_ll_call(Writer *w, OxOp *op, const Decor *decor);
+/// Marks the declaration that the call implies, unless the module has its own.
+void ox_ll_declare(Writer *w, const Call *call);
 /// Whether a declared attribute of an intrinsic's op is one of the call's arguments.
 bool ox_ll_is_argument(const OxOp *op, size_t slot);
 void ox_ll_intrinsic(Writer *w, OxOp *op, const Decor *decor);
@@ -279,8 +304,9 @@ static inline void put_value(Writer *w, const OxValue *value) {
     return;
   }
   char *at = ox_room(&w->out, 24);
-  *at = '%';
-  w->out.size = (size_t)(ox_write_uint(at + 1, id) - w->out.data);
+  at[0] = '%';
+  at[1] = 'v';
+  w->out.size = (size_t)(ox_write_uint(at + 1 + w->typed, id) - w->out.data);
 }
 
 /// Writes `type value`.
@@ -305,10 +331,15 @@ static inline void begin_instruction(Writer *w, const OxOp *op) {
   }
 }
 
+/// Writes the op's `!dbg` attachment, in a function that has a subprogram.
+void ox_ll_location(Writer *w, const OxOp *op);
+
 /// Ends an instruction's line with its attachments.
 static inline void end_instruction(Writer *w, const Decor *decor) {
   put_text(w, decor->parts[PART_METADATA]);
   put_text(w, decor->parts[PART_LOOP]);
+  if (w->subprogram)
+    ox_ll_location(w, w->op);
   put_char(w, '\n');
 }
 
@@ -320,11 +351,64 @@ void ox_ll_global(Writer *w, OxOp *op);
 void ox_ll_module_header(Writer *w);
 /// Writes the lists that the whole module contributes to: constructors and named metadata.
 void ox_ll_module_lists(Writer *w);
+/// Writes the versions of the debug info and of libNVVM's format, where they apply.
+void ox_ll_versions(Writer *w, bool debug_info);
 /// Adds to named metadata a node of one item, or of an array's items.
 void ox_ll_named_list(Writer *w, const char *name, const OxAttr *item);
 /// Writes the definition of the metadata node that an attribute stands for.
 void ox_ll_node(Writer *w, const OxAttr *attr);
 /// Writes a metadata operand: a string, a number, a symbol or a list of them.
 void ox_ll_metadata(Writer *w, const OxAttr *value);
+
+// ---- debug/ ----
+
+/// Writes the definition of a `#llvm.di_*` node; false if the attribute is none.
+bool ox_ll_debug_node(Writer *w, const OxAttr *attr);
+/// The debug node itself or its nearest scope of this kind, or NULL.
+const OxAttr *ox_ll_outer_scope(const OxAttr *scope, OxLlvmAttr kind);
+bool ox_ll_is_definition(const OxAttr *subprogram);
+/// Whether the debug node only stands for another with the same `recId`.
+bool ox_ll_is_stub(const OxAttr *attr);
+/// Settles the function's subprogram, and writes its attachment if it has one.
+void ox_ll_subprogram(Writer *w, OxOp *func);
+/// Writes a comma and the location of a loop's start or end, if that has a scope.
+void ox_ll_loop_location(Writer *w, const OxAttr *loc);
+void ox_ll_file(Writer *w, const char *file);
+/// The text of the unit that the nodes made here belong to.
+const OxAttr *ox_ll_own_unit(Writer *w);
+/// The name and `mir` type of the variable that an op holds, if it is to be described; or NULL.
+const OxAttr *ox_ll_variable_of(Writer *w, const OxOp *op);
+/// Writes the call that describes the variable in a slot, if there is one.
+void ox_ll_declare_variable(Writer *w, const OxOp *alloca);
+/// Writes the node of the variable that a global holds.
+void ox_ll_global_variable(Writer *w, const OxOp *global);
+/// Writes the list of all those, which the unit attribute stands for.
+void ox_ll_global_variables(Writer *w);
+void ox_ll_mir_type(Writer *w, const OxType *type);
+
+// ---- nvvm/ ----
+
+/// Writes an instruction in another form, and returns true, unless libNVVM takes the usual one.
+bool ox_ll_nvvm_instruction(Writer *w, OxOp *op, const Decor *decor);
+/// Makes a call of an intrinsic one that libNVVM takes. Returns false if none is left to write.
+bool ox_ll_nvvm_intrinsic(Writer *w, Call *call);
+/// Writes the annotations that make a function a kernel and bound its launch.
+void ox_ll_annotate(Writer *w, OxOp *func);
+bool ox_ll_typed_instruction(Writer *w, OxOp *op, const Decor *decor);
+/// Writes the casts that a call of a function needs, and notes them in `call`.
+void ox_ll_typed_call(Writer *w, Call *call);
+/// Writes the type of a typed pointer, with the space and the shape of `like`, which may be NULL.
+void ox_ll_pointer_to(Writer *w, OxType *pointee, const OxType *like);
+/// With typed pointers, the type that a parameter passes by value; else NULL.
+OxType *ox_ll_by_value(const Writer *w, const OxAttr *arg_attrs, size_t index);
+void ox_ll_parameter_type(Writer *w, OxType *type, const OxAttr *arg_attrs, size_t index);
+/// Defines a value from its typed pointer.
+void ox_ll_cast_back(Writer *w, const OxValue *value, OxType *pointee);
+/// Writes a type and a value, which for a slot is the slot itself and no cast of it.
+void ox_ll_variable_address(Writer *w, const OxValue *value);
+/// Writes a symbol's own type and its name.
+void ox_ll_typed_symbol(Writer *w, const OxOp *symbol);
+OxType *ox_ll_address_type(const Writer *w, const OxOp *symbol);
+OxType *ox_ll_gep_pointee(const OxOp *gep);
 
 #endif

@@ -1,0 +1,9 @@
+// The pass that prepares `mir` variables for debug info.
+#ifndef OX_PASSES_DEBUG_KEEP_VARIABLES_H
+#define OX_PASSES_DEBUG_KEEP_VARIABLES_H
+
+#include "ir/pass.h"
+
+extern const OxPassDef ox_keep_variables_pass;
+
+#endif
