@@ -1,5 +1,6 @@
 // The table of the generic passes.
 #include "passes/generic.h"
+#include "passes/debug/keep_variables.h"
 #include "passes/lower/passes.h"
 #include "passes/passes.h"
 
@@ -26,6 +27,9 @@ static const OxPassDef passes[] = {
      .run = ox_inline},
     {sizeof(OxPassDef), "symbol-dce", "Erases private functions and globals that are never named.",
      .run = ox_symbol_dce},
+    {sizeof(OxPassDef), "keep-variables",
+     "Notes the name and type of each named mir.alloca and each mir.global, for debug info.",
+     .run = ox_keep_variables},
     {sizeof(OxPassDef), "lower-to-llvm", "Turns the mir dialect into the llvm dialect.",
      .run = ox_lower_to_llvm},
 };

@@ -10,7 +10,7 @@ static void mark(OxOp *op, OxAttr *name, const OxType *type) {
   ox_op_set_loc(op, ox_loc_fused(ctx, &loc, 1, variable));
 }
 
-static bool run(OxPass *pass, OxOp *root) {
+bool ox_keep_variables(OxPass *pass, OxOp *root) {
   OX_WALK(op, root) {
     if (mir_op(op) == MIR_ALLOCA && ox_attr_size(ox_op_attr_at(op, MIR_S_VARIABLE)))
       mark(op, ox_op_attr_at(op, MIR_S_VARIABLE), ox_mir_element(ox_op_result_type(op, 0)));
@@ -20,8 +20,3 @@ static bool run(OxPass *pass, OxOp *root) {
   }
   return true;
 }
-
-const OxPassDef ox_keep_variables_pass = {
-    sizeof(OxPassDef), "keep-variables",
-    "Notes the name and type of each named mir.alloca and each mir.global, for debug info.",
-    .run = run};

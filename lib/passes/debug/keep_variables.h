@@ -4,6 +4,6 @@
 
 #include "ir/pass.h"
 
-extern const OxPassDef ox_keep_variables_pass;
+bool ox_keep_variables(OxPass *pass, OxOp *root);
 
 #endif

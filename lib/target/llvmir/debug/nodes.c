@@ -133,6 +133,7 @@ static void put_unit_globals(Writer *w, const OxAttr *unit) {
 }
 
 enum { LOCAL_TO_UNIT = 4, DEFINITION = 8, OPTIMIZED = 16 };
+enum { TAG_STRUCTURE = 0x13, TAG_VARIABLE = 0x34 };
 
 static int64_t subprogram_flags(const OxAttr *attr) {
   return ox_attr_int(ox_attr_find(attr, "subprogramFlags"));
@@ -148,13 +149,12 @@ bool ox_ll_is_stub(const OxAttr *attr) {
 
 // A stub whose node is nowhere in the module stands for a mere declaration.
 static void put_stub(Writer *w, const OxAttr *attr) {
-  enum { STRUCTURE_TYPE = 0x13 };
   const OxAttr *tag = ox_attr_find(attr, "tag");
   if (ox_llvm_attr(attr) == OX_LLVM_DI_SUBPROGRAM)
     put(w, "!DISubprogram(isDefinition: false, name: ");
   else
     PUT_FORMAT(w, "!DICompositeType(tag: %d, flags: DIFlagFwdDecl, name: ",
-               ox_attr_int(tag) ? (int)ox_attr_int(tag) : STRUCTURE_TYPE);
+               ox_attr_int(tag) ? (int)ox_attr_int(tag) : TAG_STRUCTURE);
   ox_ll_quoted(w, ox_attr_find(attr, "name"));
   put_char(w, ')');
 }
@@ -233,6 +233,8 @@ static void put_derived_fields(Writer *w, const OxAttr *attr) {
     break;
   case OX_LLVM_DI_DERIVED_TYPE:
     put_extra_data(w, ox_attr_find(attr, "extraData"));
+    if (ox_attr_int(ox_attr_find(attr, "tag")) == TAG_VARIABLE)
+      put(w, "flags: DIFlagStaticMember, ");
     break;
   case OX_LLVM_DI_COMPOSITE_TYPE:
     put_elements(w, attr);

@@ -1,6 +1,8 @@
 // The intrinsics and conversions that libNVVM has, and a definition for each of those it lacks.
 #include "nvvm.h"
 
+enum { MAX_LANES = 1024, MAX_WIDTH = 512 };
+
 // A body's placeholders are `$N`, the operation's name; `$W`, the width of the first argument, `$w`
 // that less 1 and `$u` that less 64; `$v`, the result's width less 1; the types below; and
 // `$(name result argument...)`, what ox_ll_helper() writes, with a letter for each type. There a
@@ -93,6 +95,7 @@ static const struct Row {
     {" smin ", NULL, CHOOSE("slt")},
     {" umax ", NULL, CHOOSE("ugt")},
     {" umin ", NULL, CHOOSE("ult")},
+    {" add mul and or xor ", NULL, "%r = $N $T %a, %b"},
     {" abs ", NULL, "%n = sub $T 0, %a|%p = icmp slt $T %a, 0|%r = select i1 %p, $T %n, $T %a"},
     {" scmp ", NULL, THREE_WAY("s")},
     {" ucmp ", NULL, THREE_WAY("u")},
@@ -164,7 +167,7 @@ static const struct Row {
     {" copysign ", " f16 bf16 ",
      "%x = bitcast $T %a to i16|%y = bitcast $T %b to i16|%m = and i16 %x, 32767|"
      "%s = and i16 %y, 32768|%z = or i16 %m, %s|%r = bitcast i16 %z to $T"},
-    {" fadd fsub fmul fdiv frem ", NULL,
+    {" fadd fsub fmul fdiv frem ", " soft ",
      AS_FLOAT("a", "x") AS_FLOAT("b", "y") "%z = $N float %x, %y" FROM_FLOAT},
     {" fcmp ", NULL, AS_FLOAT("a", "x") AS_FLOAT("b", "y") "%r = $N float %x, %y"},
     {" fma fmuladd ", " bf16 ",
@@ -177,6 +180,7 @@ static const struct Row {
      AS_FLOAT("a", "x") AS_FLOAT("b", "y") "%z = call $($N f f f)(float %x, float %y)" FROM_FLOAT},
 
     // Other floats
+    {" fadd fsub fmul ", NULL, "%r = $N $T %a, %b"},
     {" fma fmuladd ", " f16 f32 f64 ", NATIVE},
     {" sqrt floor ceil minnum maxnum copysign ", " f32 f64 ", NATIVE},
     {" fneg ", NULL, "%r = fsub $T -0.0, %a"},
@@ -190,6 +194,17 @@ static const struct Row {
      "%away = fadd $T %t, %one|%r = select i1 %p, $T %away, $T %t"},
     {" lround llround ", NULL, "%x = call $(round T T)($T %a)|%r = call $(fptosi.sat R T)($T %x)"},
     {" lrint llrint ", NULL, "%x = call $(rint T T)($T %a)|%r = call $(fptosi.sat R T)($T %x)"},
+    {" is.fpclass ", " f16 f32 f64 ",
+     "%x = bitcast $T %a to $I|%max = lshr $I -1, 1|%m = and $I %x, %max|"
+     "%inf = bitcast $T 0x7FF0000000000000 to $I|%minus = sub $I 0, %inf|"
+     "%least = and $I %inf, %minus|%quiet = lshr $I %least, 1|%qnan = or $I %inf, %quiet|"
+     "%p0 = icmp ne $I %m, 0|%p1 = icmp uge $I %m, %least|%p2 = icmp eq $I %m, %inf|"
+     "%k0 = zext i1 %p0 to i32|%k1 = select i1 %p1, i32 2, i32 %k0|"
+     "%k = select i1 %p2, i32 3, i32 %k1|%down = lshr i32 32, %k|%up = shl i32 64, %k|"
+     "%sign = icmp slt $I %x, 0|%number = select i1 %sign, i32 %down, i32 %up|"
+     "%p3 = icmp uge $I %m, %qnan|%nan = select i1 %p3, i32 2, i32 1|%p4 = icmp ugt $I %m, %inf|"
+     "%class = select i1 %p4, i32 %nan, i32 %number|%hit = and i32 %class, %b|"
+     "%r = icmp ne i32 %hit, 0"},
     {" minimumnum ", NULL, "%r = call $(minnum T T T)($T %a, $T %b)"},
     {" maximumnum ", NULL, "%r = call $(maxnum T T T)($T %a, $T %b)"},
     {" minimum ", NULL, NAN_WINS("minnum", "or")},
@@ -335,6 +350,37 @@ static void write_lanes(Writer *w, const Operation *o, const void *data) {
   }
 }
 
+// The lanes combined in order, after the first argument if there are two.
+static void write_reduction(Writer *w, const Operation *o, const void *name) {
+  Operation step = {name, o->result, {o->result, o->result}, 2};
+  OxType *vector = o->types[o->count - 1];
+  size_t lanes = ox_llvm_member_count(vector);
+  if (o->count == 2)
+    ox_ll_expand(w, &step, "%s0 = bitcast $R %a to $R|");
+  for (size_t i = 0; i < lanes; i++) {
+    bool first = !i && o->count == 1;
+    PUT_FORMAT(w, "%%%c%zu = extractelement ", first ? 's' : 'e', i + first);
+    put_type(w, vector);
+    PUT_FORMAT(w, " %%%c, i32 %zu\n  ", 'a' + (int)o->count - 1, i);
+    if (!first)
+      ox_ll_expand(w, &step,
+                   ox_arena_format(w->arena, "%%s%zu = call $($N R R R)($R %%s%zu, $R %%e%zu)|", i + 1, i, i));
+  }
+  ox_ll_expand(w, &step, ox_arena_format(w->arena, "%%r = bitcast $R %%s%zu to $R", lanes));
+}
+
+// The operation that a reduction repeats, or NULL if this is none.
+static const char *reduction_step(const Operation *o) {
+  static const char prefix[] = "vector.reduce.";
+  if (strncmp(o->name, prefix, strlen(prefix)) != 0 || !o->count ||
+      ox_llvm_member_count(o->types[o->count - 1]) > MAX_LANES)
+    return NULL;
+  const char *name = o->name + strlen(prefix);
+  if (has_word(" fmax fmin ", name))
+    return name[2] == 'a' ? "maxnum" : "minnum";
+  return name + has_word(" fmaximum fminimum ", name);
+}
+
 static void put_intrinsic(Writer *w, const Operation *o, const char *name, bool suffix) {
   size_t start = w->out.size;
   PUT_FORMAT(w, suffix ? "llvm.%s." : "llvm.%s", name);
@@ -352,7 +398,6 @@ static void put_intrinsic(Writer *w, const Operation *o, const char *name, bool 
 }
 
 static bool is_lanewise(const Operation *o) {
-  enum { MAX_LANES = 1024 };
   for (size_t i = 0; i < o->count; i++)
     if (ox_type_class(o->types[i]) != OX_TYPE_VECTOR)
       return false;
@@ -360,15 +405,14 @@ static bool is_lanewise(const Operation *o) {
 }
 
 void ox_ll_helper(Writer *w, const Operation *o) {
-  enum { MAX_WIDTH = 512 };
   bool packed_fma = has_word(" fma fmuladd ", o->name) && ox_type_length(o->result) == 2 &&
                     ox_type_float_format(ox_type_element(o->result)) == OX_F16;
   if (*o->name == '=' || *o->name == ':' || packed_fma) {
     put_intrinsic(w, o, o->name + !packed_fma, *o->name != ':');
     return;
   }
-  if (is_lanewise(o)) {
-    ox_ll_define_helper(w, o, write_lanes, NULL);
+  if (is_lanewise(o) || reduction_step(o)) {
+    ox_ll_define_helper(w, o, is_lanewise(o) ? write_lanes : write_reduction, reduction_step(o));
     return;
   }
   bool fits = o->count && ox_type_class(o->types[0]) != OX_TYPE_VECTOR &&
