@@ -38,7 +38,7 @@ static bool lower_mir(OxJob *job) {
   // A debugger finds variables in their slots.
   bool keep_slots = ox_job_has(job, OX_COMPILE_DEBUG) && job->options.opt_level == OX_O0;
   own_module(job);
-  return ox_run_passes(job->module, keep_slots ? "lower-to-llvm" : "mem2reg,lower-to-llvm");
+  return ox_run_passes(job->module, keep_slots ? "keep-variables,lower-to-llvm" : "mem2reg,lower-to-llvm");
 }
 
 bool ox_is_local_symbol(const OxOp *op) {

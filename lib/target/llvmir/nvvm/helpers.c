@@ -52,6 +52,9 @@ static OxType *type_named(Writer *w, const Operation *o, char letter) {
 #define SHIFT_SATURATED(back, limit)                                                               \
   "%t = shl $T %a, %b|%u = " back " $T %t, %b|%o = icmp ne $T %u, %a|" limit                       \
   "|%r = select i1 %o, $T %limit, $T %t"
+#define FUNNEL(left, right, whole)                                                                 \
+  "%s = urem $T %c, $W|%rest = sub $T $W, %s|%x = shl $T %a, " left "|%y = lshr $T %b, " right     \
+  "|%z = or $T %x, %y|%p = icmp eq $T %s, 0|%r = select i1 %p, $T " whole ", $T %z"
 #define HALVES(name)                                                                               \
   "%low = trunc $T %a to i64|%up = lshr $T %a, 64|%high = trunc $T %up to $H|"                     \
   "%l = call $(" name " l l)(i64 %low)|%h = call $(" name " H H)($H %high)|"                       \
@@ -75,7 +78,10 @@ static const struct Row {
   const char *names, *types, *body;
 } rows[] = {
     // Integers
-    {" fshl fshr bitreverse ", NULL, NATIVE},
+    {" bitreverse ", NULL, NATIVE},
+    {" fshl fshr ", " i8 i16 i32 i64 ", NATIVE},
+    {" fshl ", NULL, FUNNEL("%s", "%rest", "%a")},
+    {" fshr ", NULL, FUNNEL("%rest", "%s", "%b")},
     {" ctpop ", " i8 i16 i32 i64 ", NATIVE},
     {" ctpop ", " wide ", HALVES("ctpop") "%r = add $T %x, %y"},
     {" ctpop ", NULL, WIDENED("ctpop", "%y = or i64 %x, 0", "%t = or i64 %z, 0")},
@@ -107,6 +113,14 @@ static const struct Row {
     {" smul.with.overflow ", NULL, CHECKED("sext", "mul")},
     {" uadd.with.overflow ", NULL, CHECKED("zext", "add")},
     {" usub.with.overflow ", NULL, CHECKED("zext", "sub")},
+    // libNVVM would recognise the plain form, make the intrinsic of it, and crash.
+    {" umul.with.overflow ", " i128 ",
+     "%a1 = lshr i128 %a, 64|%b1 = lshr i128 %b, 64|%a0 = and i128 %a, 18446744073709551615|"
+     "%b0 = and i128 %b, 18446744073709551615|%x = mul i128 %a1, %b0|%y = mul i128 %a0, %b1|"
+     "%z = mul i128 %a0, %b0|%carry = lshr i128 %z, 64|%cross = add i128 %x, %y|"
+     "%sum = add i128 %cross, %carry|%above = lshr i128 %sum, 64|%top = mul i128 %a1, %b1|"
+     "%lost = or i128 %above, %top|%o = icmp ne i128 %lost, 0|%t = mul i128 %a, %b|"
+     "%s = insertvalue $R undef, i128 %t, 0|%r = insertvalue $R %s, i1 %o, 1"},
     {" umul.with.overflow ", NULL, CHECKED("zext", "mul")},
     {" sadd.sat ", NULL, SATURATE("sadd", SIGNED_LIMIT)},
     {" ssub.sat ", NULL, SATURATE("ssub", SIGNED_LIMIT)},
@@ -364,7 +378,8 @@ static void write_reduction(Writer *w, const Operation *o, const void *name) {
     PUT_FORMAT(w, " %%%c, i32 %zu\n  ", 'a' + (int)o->count - 1, i);
     if (!first)
       ox_ll_expand(w, &step,
-                   ox_arena_format(w->arena, "%%s%zu = call $($N R R R)($R %%s%zu, $R %%e%zu)|", i + 1, i, i));
+                   ox_arena_format(w->arena, "%%s%zu = call $($N R R R)($R %%s%zu, $R %%e%zu)|",
+                                   i + 1, i, i));
   }
   ox_ll_expand(w, &step, ox_arena_format(w->arena, "%%r = bitcast $R %%s%zu to $R", lanes));
 }
