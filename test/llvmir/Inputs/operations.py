@@ -101,9 +101,13 @@ def integers(t: str) -> None:
             for index, kind in enumerate((t, "i1")):
                 part = emit(f"llvm.extractvalue {both}[{index}] : {pair}")
                 record(f"{sign}{name}.with.overflow.{t}.{index}", part, kind)
-        # The host's own conversion to bf16 rounds twice.
-        for f in (f for f in FLOATS if f != "bf16" or width(t) <= 16):
-            record(f"{sign}itofp.{t}.{f}", emit(f"llvm.{sign}itofp {a[0]} : {t} to {f}"), f)
+        for f in (f for f in FLOATS if f != "bf16" or width(t) < 64):
+            # The host's own conversion to bf16 rounds twice, so there it goes by an exact double.
+            step = "f64" if f == "bf16" and MODE == "host" else f
+            value = emit(f"llvm.{sign}itofp {a[0]} : {t} to {step}")
+            if step != f:
+                value = emit(f"llvm.fptrunc {value} : {step} to {f}")
+            record(f"{sign}itofp.{t}.{f}", value, f)
     for name in "fshl", "fshr":
         intrinsic(f"{name}.{t}", t, a, b, b)
 
