@@ -328,6 +328,19 @@ typedef struct Constraints {
   bool past_outputs, past_inputs;
 } Constraints;
 
+// Whether the next operand can share a register with an output. LLVM's back ends crash otherwise.
+static bool can_tie(const OxOp *op, const Constraints *c, size_t output) {
+  const OxType *in = ox_op_operand_type(op, c->operands), *out = ox_op_result_type(op, 0);
+  if (c->results != c->outputs) // outputs in memory come between
+    return true;
+  if (c->results > 1)
+    out = ox_llvm_member(out, output);
+  if (!in || !out || in == out || is_ptr(in) || is_ptr(out))
+    return !(is_float(in) && is_ptr(out)) && !(is_ptr(in) && is_float(out));
+  return ox_type_width(ox_type_scalar(in)) * OX_MAX(lanes(in), 1) ==
+         ox_type_width(ox_type_scalar(out)) * OX_MAX(lanes(out), 1);
+}
+
 static const char *constraint_fault(OxOp *op, Constraints *c, const char *at, const char *end) {
   if (*at == '~') {
     c->past_inputs = true;
@@ -342,6 +355,8 @@ static const char *constraint_fault(OxOp *op, Constraints *c, const char *at, co
     return "outputs come first, then inputs, then clobbers";
   if (*at >= '0' && *at <= '9' && (output || strtoull(at, NULL, 10) >= c->outputs))
     return "only an input can be tied, and only to an output";
+  if (*at >= '0' && *at <= '9' && !can_tie(op, c, strtoull(at, NULL, 10)))
+    return "a tied input has as many bits as its output";
   const OxAttr *attrs = ox_attr_at(ox_op_attr_at(op, OX_LLVM_ASM_OPERAND_ATTRS), c->operands);
   if ((indirect || !output) && c->operands < ox_op_operand_count(op) &&
       (indirect != (ox_attr_as_type(ox_attr_find(attrs, "elementtype")) != NULL) ||

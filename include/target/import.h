@@ -1,0 +1,29 @@
+// Reading LLVM IR, as text or as bitcode, into a module of `llvm` and `nvvm` ops.
+#ifndef OX_TARGET_IMPORT_H
+#define OX_TARGET_IMPORT_H
+
+#include "../ir/operation.h"
+
+OX_BEGIN_DECLS
+
+typedef enum OxImportFlag {
+  OX_IMPORT_KEEP_INTRINSICS = 1 << 0, ///< leave NVVM's intrinsics as `llvm.call_intrinsic`
+  OX_IMPORT_KEEP_PANICS = 1 << 1,     ///< leave GPU code's calls of Rust's panic functions as calls
+  OX_IMPORT_NO_DEBUG_INFO = 1 << 2,   ///< leave out debug information, without a warning
+} OxImportFlag;
+
+/// Start it as `{.size = sizeof(OxImportOptions)}`: zero is the default of every other field.
+typedef struct OxImportOptions {
+  size_t size;
+  uint64_t flags;        ///< OxImportFlag bits
+  const char *llvm_path; ///< libLLVM, or LLVM's folder, if it is not to be searched for
+} OxImportOptions;
+
+/// Reads `size` bytes of LLVM IR through libLLVM and returns a verified module, which the caller
+/// owns. Diagnostics call the input `name`. What ox cannot carry is an error if the program's
+/// meaning depends on it; the rest is left out and listed in one warning. `options` may be NULL.
+OX_API OxOp *ox_import_llvm(OxContext *ctx, const char *name, const void *bytes, size_t size,
+                            const OxImportOptions *options);
+
+OX_END_DECLS
+#endif
