@@ -32,8 +32,8 @@ OX_API unsigned ox_arch_ptx(const OxArch *arch);
 
 // ---- Targets of a module ----
 //
-// These look at `nvvm` ops, `nvvm.*` function attributes and calls of `llvm.nvvm.*` intrinsics in
-// verified IR, so ask before converting.
+// These look at `nvvm` ops, `nvvm.*` function attributes, calls of `llvm.nvvm.*` intrinsics and
+// `llvm` memory accesses in verified IR, so ask after lowering `mir` and before converting.
 
 /// The lowest architecture that has all that `root` and the ops inside it use. If there is none, it
 /// reports the ops that conflict and returns NULL.

@@ -39,9 +39,7 @@ static void put_list(OxBuffer *out, ArchSet set) {
 }
 
 void ox_nvvm_put_archs(OxBuffer *out, ArchSet set) {
-  if (!set)
-    ox_buffer_text(out, "an architecture that ox does not know");
-  else if ((set | (set - 1)) == SM80)
+  if ((set | (set - 1)) == SM80)
     ox_buffer_format(out, "%s or later", archs[__builtin_ctz(set)].name);
   else
     put_list(out, set);

@@ -49,7 +49,7 @@ static bool call_intrinsic(Conversion *c, OxOp *op, const Call *call) {
   ox_add_attr(c->b, "intrin", ox_bytes_attr(ctx, c->text.data, c->text.size));
   if (ox_op_result_count(op))
     ox_add_result(c->b, ox_op_result_type(op, 0));
-  if (c->use == FOR_LLVM && *ox_nvvm_text(op, "range").chars) {
+  if (*ox_nvvm_text(op, "range").chars) {
     OxAttr *attrs = ox_dict_with(ctx, NULL, "llvm.range", ox_op_attr(op, "range"));
     ox_add_attr(c->b, "res_attrs", ox_array_attr(ctx, &attrs, 1));
   }
@@ -61,16 +61,24 @@ static bool call_intrinsic(Conversion *c, OxOp *op, const Call *call) {
 // ---- Inline PTX ----
 
 // The registers of `$name`. An operand gets its own at its first mention, kept in `known`.
-static Registers registers_named(Asm *a, OxOp *op, const char *name, Registers *known) {
+static Registers read_registers(Asm *a, OxOp *op, const char **at, Registers *known) {
+  bool to_shared = **at == '&';
+  *at += to_shared;
   Group group;
-  ox_nvvm_group(op, name, &group);
+  ox_nvvm_group(op, read_word(at).chars, &group);
   if (group.is_result)
     return (Registers){0, a->outputs.count};
   Registers *own = &known[group.first];
   if (group.count && !own->count) {
     own->first = a->registers.count;
-    for (size_t i = 0; i < group.count; i++)
-      own->count += ox_nvvm_asm_input(a, ox_nvvm_group_value(op, group, i), NULL).count;
+    for (size_t i = 0; i < group.count; i++) {
+      OxValue *value = ox_nvvm_group_value(op, group, i);
+      if (to_shared && ox_nvvm_address_space(ox_value_type(value)) == 0) {
+        OxType *shared = ox_llvm_ptr_type(ox_op_context(op), 3);
+        value = ox_op_result(ox_build(a->b, "llvm.addrspacecast", &value, 1, shared), 0);
+      }
+      own->count += ox_nvvm_asm_input(a, value, NULL).count;
+    }
   }
   return group.count ? *own : (Registers){0};
 }
@@ -84,10 +92,12 @@ static void number_registers(Conversion *c, Asm *a, OxOp *op) {
     if (!*at)
       break;
     at++;
-    Registers registers = registers_named(a, op, read_word(&at).chars, known);
+    Registers registers = read_registers(a, op, &at, known);
     if (*at == '.' && isdigit((unsigned char)at[1])) {
-      registers = (Registers){registers.first + (size_t)(at[1] - '0'), 1};
-      at += 2;
+      char *end;
+      registers.first += strtoul(at + 1, &end, 10);
+      registers.count = *end == '+' ? strtoul(end + 1, &end, 10) : 1;
+      at = end;
     }
     ox_nvvm_asm_put_all(a, &c->text, registers);
   }
@@ -123,9 +133,17 @@ static bool has_llvm_types(OxOp *op) {
 
 static bool convert_op(Conversion *c, OxOp *op) {
   const Row *row = ox_op_data(op);
-  if (!has_llvm_types(op) || !ox_nvvm_check_rules(op, true))
-    return false;
+  OxContext *ctx = ox_op_context(op);
   ox_builder_before(c->b, op);
+  int64_t least, most;
+  if (row->bounds && row->bounds(op, &least, &most)) {
+    if (least == most)
+      return ox_replace_op(c->b, op,
+                           &(OxValue *){ox_nvvm_constant(c->b, ox_op_result_type(op, 0), most)}, 1);
+    OxAttr *ends[] = {ox_i32_attr(ctx, (int32_t)least), ox_i32_attr(ctx, (int32_t)most + 1)};
+    if (!ox_op_attr(op, "range"))
+      ox_op_set_attr(op, "range", ox_attr_get(ctx, "llvm.constant_range", ends, 2));
+  }
   c->expanded.size = c->text.size = 0;
   for (const Call *call = row->calls; call && call->name; call++)
     if (call->use & c->use && ox_nvvm_holds(op, call->when))
@@ -140,6 +158,13 @@ static bool convert_all(void *data) {
   OpList ops = {0};
   if (!(c->ptx = ox_nvvm_check_and_list(c->root, c->arch, c->arena, &ops)))
     return false;
+  OxMap *trees = ox_map_create(c->arena);
+  for (size_t i = 0; i < ops.count; i++) {
+    ops.items[i] = ox_nvvm_return_updates(c->b, ops.items[i], c->arena, trees);
+    if (!has_llvm_types(ops.items[i]) || !ox_nvvm_check_rules(ops.items[i], true))
+      return false;
+  }
+  ox_nvvm_pin_registers(c->b, c->arena, &ops);
   for (size_t i = 0; i < ops.count; i++)
     if (!convert_op(c, ops.items[i]))
       return false;

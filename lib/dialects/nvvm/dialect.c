@@ -1,7 +1,10 @@
 // The `nvvm` dialect's registration, and the attributes that it gives functions.
 #include "dialects/nvvm/rows.h"
 
-#define FAMILIES(X) X(registers) X(barriers) X(warp)
+#define FAMILIES(X)                                                                                \
+  X(registers)                                                                                     \
+  X(barriers) X(fences) X(warp) X(control) X(cluster) X(mbarrier) X(copies) X(tma) X(arithmetic)   \
+      X(conversions) X(matrices) X(wmma) X(mma) X(wgmma) X(tcgen05) X(inline_ptx)
 #define DECLARE(name) extern const Family ox_nvvm_##name;
 #define ADDRESS(name) &ox_nvvm_##name,
 FAMILIES(DECLARE)
@@ -83,6 +86,7 @@ static bool load(OxDialect *d) {
   for (size_t i = 0; ok && i < OX_COUNT(families); i++) {
     const Family *f = families[i];
     ok = ox_dialect_add_enums(d, f->enums, f->enum_count, sizeof *f->enums) &&
+         ox_dialect_add_directives(d, f->directives, f->directive_count, sizeof *f->directives) &&
          ox_dialect_add_ops(d, f->ops, f->op_count, sizeof *f->ops);
   }
   return ok;
@@ -108,5 +112,6 @@ static const OxPassDef raise_pass = {
 
 bool ox_register_nvvm(OxContext *ctx) {
   return ctx && ox_register_llvm(ctx) && ox_register_dialect(ctx, &ox_nvvm_dialect) &&
-         ox_register_pass(ctx, &ox_nvvm_convert_pass) && ox_register_pass(ctx, &raise_pass);
+         ox_register_pass(ctx, &ox_nvvm_convert_pass) && ox_register_pass(ctx, &raise_pass) &&
+         ox_register_pass(ctx, &ox_nvvm_updates_pass);
 }

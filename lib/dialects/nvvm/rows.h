@@ -16,7 +16,9 @@
 //
 //   <name>  <name:a=b,c=d>     the text of `name`, with each `a` replaced by `b` and `c` by `d`
 //   <condition?yes~no>         one of two templates; `~no` may be left out
-//   $name  $name.1             the registers of an operand or result, with commas; or one of them
+//   $name                      the registers of an operand or result, with commas
+//   $name.1  $name.1+4         one of them, or four from that one on
+//   $&name                     the same, but a generic pointer is first cast to shared memory
 #ifndef OX_NVVM_ROWS_H
 #define OX_NVVM_ROWS_H
 
@@ -88,16 +90,22 @@ typedef struct Text {
   char chars[48];
 } Text;
 
+/// An op's part in a computation whose registers are in flight for a while.
+typedef enum Role { NO_ROLE, FENCE, ASYNCHRONOUS, WAIT } Role;
+
 typedef struct Row {
   const char *ptx; ///< a template
   const Need *needs;
   const Rule *rules;
   const Call *calls;
   const char *tied; ///< the operand whose registers are also the result's
+  Role role;
   /// Gives the text of a name that is no attribute or operand, or hides one; false if it has none.
   bool (*derive)(OxOp *op, const char *name, Text *text);
-  /// Checks what rules cannot say, before them.
+  /// Checks what rules cannot say, once they hold.
   bool (*check)(OxOp *op);
+  /// The values that the result can have, where its function limits them: `*least` to `*most`.
+  bool (*bounds)(OxOp *op, int64_t *least, int64_t *most);
   /// Converts the op in place of `ptx`, and erases it.
   bool (*convert)(OxBuilder *b, OxOp *op, OxArena *arena);
 } Row;
@@ -109,6 +117,12 @@ bool ox_nvvm_verify_row(OxOp *op, const OxSymbolTable *symbols);
   .code = 1, .verify = ox_nvvm_verify_row, .data = &(const Row) { __VA_ARGS__ }
 #define NEEDS(...) .needs = ((const Need[]){__VA_ARGS__, {0}})
 #define RULES(...) .rules = ((const Rule[]){__VA_ARGS__, {0}})
+/// A rule: where the condition holds, `name` is among the `|`-separated values.
+#define ONLY(when, name, values)                                                                   \
+  { when " " name "!=" values, "with " when ", '" name "' must be " values ", not <" name ">" }
+/// The same for every variant.
+#define ALWAYS(name, values)                                                                       \
+  { name " " name "!=" values, "'" name "' must be " values ", not <" name ">" }
 #define CALLS(...) .calls = ((const Call[]){__VA_ARGS__, {0}})
 
 /// Effects. An op that is not OX_PURE is never removed, merged or moved.
@@ -136,6 +150,8 @@ typedef struct Family {
   size_t op_count;
   const OxEnumDef *enums;
   size_t enum_count;
+  const OxDirectiveDef *directives;
+  size_t directive_count;
 } Family;
 #define FAMILY(name, ops, enums)                                                                   \
   const Family ox_nvvm_##name = {ops, OX_COUNT(ops), enums, OX_COUNT(enums)}
@@ -169,7 +185,7 @@ bool ox_nvvm_check_rules(OxOp *op, bool constants);
 int ox_nvvm_address_space(OxType *type);
 /// The number of fields of a struct type; 0 for other types.
 size_t ox_nvvm_field_count(OxType *type);
-/// One field of a struct type.
+/// One field of a struct type, or a vector's element.
 OxType *ox_nvvm_field(OxType *type, size_t index);
 /// Whether the type goes into one PTX register.
 bool ox_nvvm_fits_register(OxType *type);
@@ -206,10 +222,17 @@ void ox_nvvm_asm_put_all(const Asm *a, OxBuffer *text, Registers registers);
 
 /// The pass `convert-nvvm-to-llvm`.
 extern const OxPassDef ox_nvvm_convert_pass;
+/// The pass `nvvm-return-updates`.
+extern const OxPassDef ox_nvvm_updates_pass;
+/// If `op` is inline PTX that updates operands in place, replaces it by one that returns their new
+/// values, which later uses then take. Returns the op that stands there now. `trees` is a cache.
+OxOp *ox_nvvm_return_updates(OxBuilder *b, OxOp *op, OxArena *arena, OxMap *trees);
 
 typedef OX_VEC(OxOp *) OpList;
 /// ox_nvvm_check_arch() under ox_protect(), which also lists the `nvvm` ops.
 unsigned ox_nvvm_check_and_list(OxOp *root, const OxArch *arch, OxArena *arena, OpList *ops);
+/// Ties the values that asynchronous ops take and give to their fences and waits.
+void ox_nvvm_pin_registers(OxBuilder *b, OxArena *arena, const OpList *ops);
 /// `value : type` as an `llvm` constant.
 OxValue *ox_nvvm_constant(OxBuilder *b, OxType *type, int64_t value);
 

@@ -1,4 +1,5 @@
 // Works out what a module needs of its target, and checks it against an architecture.
+#include "dialects/llvm/ops.h"
 #include "dialects/nvvm/rows.h"
 
 // The function attributes that not every architecture has.
@@ -25,19 +26,60 @@ static void require_of_function(Need *sum, OxOp *op) {
       require(sum, (Need){SM80, 77});
 }
 
-// What one op needs. `when` names the attribute or intrinsic that is the cause, if one is.
-static Need need_of(OxOp *op, const OxOpKind *intrinsic_call) {
+static Need need_of_callee(const OxAttr *callee) {
+  const char *name = ox_attr_bytes(callee);
+  Need need = name ? ox_nvvm_intrinsic_need(name) : (Need){SM80};
+  need.when = name;
+  return need;
+}
+
+static Need need_of_access(OxOp *op) {
+  bool is_load = ox_llvm_op(op) == OX_LLVM_LOAD, is_store = ox_llvm_op(op) == OX_LLVM_STORE;
+  OxType *value = is_load ? ox_op_result_type(op, 0) : ox_op_operand_type(op, !is_store);
+  if (ox_type_is_int(value, 128) &&
+      (!(is_load || is_store) || ox_attr_int(ox_op_attr(op, "ordering"))))
+    return (Need){SM90, 83, "i128"};
+  if (ox_nvvm_address_space(ox_op_operand_type(op, is_store)) == 7)
+    return (Need){SM90, 78, CLUSTER};
+  const char *scope = ox_attr_bytes(ox_op_attr(op, "syncscope"));
+  return scope && strcmp(scope, "cluster") == 0 ? (Need){SM90, 78, "syncscope(\"cluster\")"}
+                                                : (Need){SM80};
+}
+
+static Need need_of_llvm_op(OxOp *op) {
+  switch (ox_llvm_op(op)) {
+  case OX_LLVM_CALL_INTRINSIC:
+    return need_of_callee(ox_op_attr(op, "intrin"));
+  case OX_LLVM_CALL:
+    return need_of_callee(ox_op_attr_at(op, OX_LLVM_CALL_CALLEE));
+  case OX_LLVM_LOAD:
+  case OX_LLVM_STORE:
+  case OX_LLVM_ATOMICRMW:
+  case OX_LLVM_CMPXCHG:
+  case OX_LLVM_FENCE:
+    return need_of_access(op);
+  case OX_LLVM_ADDRSPACECAST:
+    if (ox_nvvm_address_space(ox_op_operand_type(op, 0)) == 7 ||
+        ox_nvvm_address_space(ox_op_result_type(op, 0)) == 7)
+      return (Need){SM90, 78, CLUSTER};
+    return (Need){SM80};
+  default:
+    return (Need){SM80};
+  }
+}
+
+// What one op needs. `when` names the attribute, type or intrinsic that is the cause, if one is.
+static Need need_of(OxOp *op) {
   Need sum = {SM80};
   if (ox_op_code(op, &ox_nvvm_dialect)) {
     const Row *row = ox_op_data(op);
     for (const Need *need = row->needs; need && need->archs; need++)
       if (ox_nvvm_holds(op, need->when))
         require(&sum, *need);
-  } else if (ox_op_kind(op) == intrinsic_call) {
-    sum.when = ox_attr_bytes(ox_op_attr(op, "intrin"));
-    require(&sum, ox_nvvm_intrinsic_need(sum.when));
   } else if (ox_op_has_trait(op, OX_FUNCTION)) {
     require_of_function(&sum, op);
+  } else {
+    sum = need_of_llvm_op(op);
   }
   return sum;
 }
@@ -47,22 +89,20 @@ static void report(OxOp *op, OxSeverity severity, Need need, const char *ending,
   ox_buffer_format(&text, "'%s' op ", ox_op_name(op));
   if (need.when)
     ox_buffer_format(&text, "with '%s' ", need.when);
-  ox_buffer_text(&text, "needs ");
-  ox_nvvm_put_archs(&text, need.archs);
-  ox_buffer_format(&text, "%s%s", ending, arch);
+  ox_buffer_text(&text,
+                 need.archs ? "needs " : "has no instruction on any architecture from sm_80 on");
+  if (need.archs) {
+    ox_nvvm_put_archs(&text, need.archs);
+    ox_buffer_format(&text, "%s%s", ending, arch);
+  }
   ox_report(text.ctx, severity, ox_op_loc(op), ox_buffer_string(&text));
   ox_buffer_free(&text);
 }
 
-static const OxOpKind *intrinsic_call_kind(OxOp *root) {
-  return ox_find_op(ox_op_context(root), "llvm.call_intrinsic");
-}
-
 unsigned ox_nvvm_check_and_list(OxOp *root, const OxArch *arch, OxArena *arena, OpList *ops) {
-  const OxOpKind *call = intrinsic_call_kind(root);
   Need sum = {ox_nvvm_arch_bit(arch), ox_arch_ptx(arch)};
   for (OxOp *op = root; op; op = ox_walk_next(root, op)) {
-    Need need = need_of(op, call);
+    Need need = need_of(op);
     if (!(need.archs & ox_nvvm_arch_bit(arch)))
       report(op, OX_ERROR, need, ", but the target is ", ox_arch_name(arch));
     require(&sum, need);
@@ -77,12 +117,11 @@ unsigned ox_nvvm_check_arch(OxOp *root, const OxArch *arch) {
 }
 
 // Reports `op`, and the earlier ops that rule out the architectures that it needs.
-static void report_conflict(OxOp *root, OxOp *op, const OxOpKind *call) {
-  Need need = need_of(op, call);
-  report(op, OX_ERROR, need, need.archs ? ", and no such target has the rest of the module" : "",
-         "");
+static void report_conflict(OxOp *root, OxOp *op) {
+  Need need = need_of(op);
+  report(op, OX_ERROR, need, ", and no such target has the rest of the module", "");
   for (OxOp *other = root; need.archs; other = ox_walk_next(root, other)) {
-    Need rival = need_of(other, call);
+    Need rival = need_of(other);
     if (need.archs & ~rival.archs)
       report(other, OX_NOTE, rival, "", "");
     need.archs &= rival.archs;
@@ -92,11 +131,10 @@ static void report_conflict(OxOp *root, OxOp *op, const OxOpKind *call) {
 const OxArch *ox_nvvm_lowest_arch(OxOp *root) {
   if (!root)
     return NULL;
-  const OxOpKind *call = intrinsic_call_kind(root);
   ArchSet archs = SM80;
   for (OxOp *op = root; op; op = ox_walk_next(root, op))
-    if (!(archs &= need_of(op, call).archs)) {
-      report_conflict(root, op, call);
+    if (!(archs &= need_of(op).archs)) {
+      report_conflict(root, op);
       return NULL;
     }
   return ox_arch_at((size_t)__builtin_ctz(archs));

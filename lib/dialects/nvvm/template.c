@@ -232,5 +232,5 @@ bool ox_nvvm_check_rules(OxOp *op, bool constants) {
 
 bool ox_nvvm_verify_row(OxOp *op, const OxSymbolTable *symbols) {
   const Row *row = ox_op_data(op);
-  return (!row->check || row->check(op)) && ox_nvvm_check_rules(op, false);
+  return ox_nvvm_check_rules(op, false) && (!row->check || row->check(op));
 }

@@ -15,7 +15,7 @@
 
 #define INDEX(name, summary)                                                                       \
   READ(name, summary, "i32", RANGED, .traits = OX_PURE,                                            \
-       MOVE("u32", "%" name, FOR_BOTH, name, .check = check_range))
+       MOVE("u32", "%" name, FOR_BOTH, name, .check = check_range, .bounds = launch_bounds))
 #define CLUSTER_INDEX(name, reg, summary)                                                          \
   READ(name, summary, "i32", RANGED, .traits = OX_PURE,                                            \
        MOVE("u32", "%" reg, FOR_LLVM, name, .check = check_range, NEEDS({SM90, 78})))
@@ -50,6 +50,23 @@ static bool check_range(OxOp *op) {
     return ox_op_error(op, "needs a range of i32");
   return !range || lower != ox_attr_find(range, "upper") ||
          ox_op_error(op, "needs a range whose bounds differ");
+}
+
+// What a kernel's launch bounds say about tid and ntid. LLVM would use only their product.
+static bool launch_bounds(OxOp *op, int64_t *least, int64_t *most) {
+  const char *name = ox_op_name(op) + strlen("nvvm.read.ptx.sreg.");
+  OxOp *kernel = ox_op_ancestor(op, OX_FUNCTION);
+  bool is_size = *name == 'n';
+  if (strncmp(name + is_size, "tid.", 4) != 0 || !kernel || !ox_op_attr(kernel, "nvvm.kernel"))
+    return false;
+  OxAttr *exact = ox_op_attr(kernel, "nvvm.reqntid"), *limit = ox_op_attr(kernel, "nvvm.maxntid");
+  size_t axis = (size_t)(name[is_size + 4] - 'x');
+  int64_t size = axis < ox_attr_count(exact) ? ox_attr_int_at(exact, axis) : 1;
+  for (size_t i = 0; i < ox_attr_count(limit); i++)
+    size *= ox_attr_int_at(limit, i);
+  *least = !is_size ? 0 : exact ? size : 1;
+  *most = is_size ? size : size - 1;
+  return exact || limit;
 }
 
 static const OxOpDef ops[] = {

@@ -3,6 +3,9 @@
 
 static const OxEnumDef enums[] = {
     {"nvvm.shfl_kind", "bfly up down idx"},
+    {"nvvm.vote_sync_kind", "any all ballot uni"},
+    {"nvvm.match_sync_kind", "any all"},
+    {"nvvm.redux_kind", "add=1 and max min or umax umin xor fmin fmax"},
 };
 
 static bool check_shuffle(OxOp *op) {
@@ -37,6 +40,46 @@ static const OxOpDef ops[] = {
          CALLS({FOR_BOTH, "shfl.sync.<kind>.<val>", NULL, "val=i32|f32 !return_value_and_is_valid"},
                {FOR_LLVM, "shfl.sync.<kind>.<val>p", NULL,
                 "res={i32,i1}|{f32,i1} return_value_and_is_valid"}))},
+
+    {"nvvm.vote.sync", "Combines a predicate over the lanes in the mask, or gathers it as bits.",
+     "%0 = nvvm.vote.sync ballot %mask, %pred -> i32", "mask: i32, pred: i1", "res: i32|i1",
+     "kind: nvvm.vote_sync_kind", .syntax = "$kind $mask `,` $pred attr-dict `->` type($res)",
+     .traits = COLLECTIVE,
+     PTX(RULES(ONLY("kind=ballot", "res", "i32"), ONLY("kind=any|all|uni", "res", "i1")),
+         CALLS({FOR_BOTH, "vote.<kind>.sync"}))},
+
+    {"nvvm.match.sync",
+     "Gives the mask of the lanes that hold the same value; with `all`, also whether all do.",
+     "%0 = nvvm.match.sync any %mask, %value : i32 -> i32", "thread_mask: i32, val: i32|i64",
+     "res: any", "kind: nvvm.match_sync_kind",
+     .syntax = "$kind $thread_mask `,` $val attr-dict `:` type($val) `->` type($res)",
+     .traits = COLLECTIVE,
+     PTX("match.<kind>.sync.<val:i=b> $res.0<kind=all?|$res.1>, $val, $thread_mask;",
+         RULES(ONLY("kind=any", "res", "i32"), ONLY("kind=all", "res", "{i32,i1}")),
+         CALLS({FOR_LLVM, "match.<kind>.sync.<val><kind=all?p>"}))},
+
+    {"nvvm.redux.sync", "Reduces a value over the lanes in the mask.",
+     "%0 = nvvm.redux.sync add %value, %mask : i32 -> i32", "val: i32|f32, mask_and_clamp: i32",
+     "res: same(val)", "kind: nvvm.redux_kind, abs: bool = false, nan: bool = false",
+     .syntax = "$kind $val `,` $mask_and_clamp attr-dict `:` type($val) `->` type($res)",
+     .traits = COLLECTIVE,
+     PTX("redux.sync.<kind:um=m,fm=m><abs?.abs><nan?.NaN>."
+         "<val=f32?f32~<kind=umin|umax?u32~<kind=add|min|max?s32~b32>>> $res, $val, "
+         "$mask_and_clamp;",
+         NEEDS({SM100F, 86, "val=f32"}),
+         RULES(ONLY("val=f32", "kind", "fmin|fmax"), ONLY("kind=fmin|fmax", "val", "f32"),
+               ONLY("abs", "val", "f32"), ONLY("nan", "val", "f32")),
+         CALLS({FOR_LLVM, "redux.sync.<kind>", NULL, "val=i32"}))},
+
+    {"nvvm.elect.sync",
+     "Is true in one lane of those in the mask, which by default is the whole warp.",
+     "%0 = nvvm.elect.sync -> i1", "membermask: i32?", "pred: i1",
+     .syntax = "($membermask^)? attr-dict `->` type(results)", .traits = COLLECTIVE,
+     PTX("elect.sync _|$pred, <membermask?$membermask~0xffffffff>;", NEEDS({SM90, 80}))},
+
+    {"nvvm.activemask", "The mask of the lanes that run this op together.",
+     "%0 = nvvm.activemask : i32", .results = "res: i32", .syntax = "attr-dict `:` type($res)",
+     .traits = COLLECTIVE, PTX("activemask.b32 $res;", CALLS({FOR_LLVM, "activemask"}))},
 };
 
 FAMILY(warp, ops, enums);
