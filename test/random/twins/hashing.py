@@ -27,7 +27,7 @@ def canonical(f: Function, x: Value) -> Value:
     """Replaces every NaN with one, as neither language says which NaN an operation gives."""
     assert isinstance(x.type, dt.Float)
     nan = f.constant(x.type, x.type.spell(math.nan))
-    rust = f"(match {x.rust} {{ x if x != x => {nan.rust}, x => x }})"
+    rust = f"(match {{ {x.rust} }} {{ x if x != x => {nan.rust}, x => x }})"
     return f.op(x.type, rust, f"select {f.infix(x, 'ne', x).ir}, {nan.ir}, {x.ir}")
 
 
