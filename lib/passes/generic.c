@@ -1,5 +1,6 @@
 // The table of the generic passes.
 #include "passes/generic.h"
+#include "passes/checks/checks.h"
 #include "passes/debug/keep_variables.h"
 #include "passes/lower/passes.h"
 #include "passes/passes.h"
@@ -30,6 +31,8 @@ static const OxPassDef passes[] = {
     {sizeof(OxPassDef), "keep-variables",
      "Notes the name and type of each named mir.alloca and each mir.global, for debug info.",
      .run = ox_keep_variables},
+    {sizeof(OxPassDef), "hoist-checks", "Joins mir's bounds checks, and takes them out of loops.",
+     .per_function = true, .run = ox_hoist_checks},
     {sizeof(OxPassDef), "lower-to-llvm", "Turns the mir dialect into the llvm dialect.",
      .run = ox_lower_to_llvm},
 };

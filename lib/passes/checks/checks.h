@@ -1,0 +1,24 @@
+// --hoist-checks: makes bounds checks earlier and fewer. A check is a branch, and no load or store
+// is scheduled across one, so a GPU thread with a check before each load has one load in flight.
+//
+// A check that would fail now traps sooner. It is only moved above plain memory accesses, whose
+// effects a failed launch does not keep, and only to a point from which it is sure to be reached.
+#ifndef OX_LIB_PASSES_CHECKS_CHECKS_H
+#define OX_LIB_PASSES_CHECKS_CHECKS_H
+
+#include "dialects/mir/mir.h"
+#include "ir/pass.h"
+
+bool ox_hoist_checks(OxPass *pass, OxOp *root);
+
+// Checks the first and last index of each counted loop before it. Says whether it changed any.
+bool ox_hoist_loop_checks(OxPass *pass, OxRegion *region);
+
+// Whether the op is a mir.elem_addr with one index and a `checked` that can be taken away.
+bool ox_is_index_check(const OxOp *op);
+// Whether no check may move above the op: it may not return, or others can see what it does.
+bool ox_stops_checks(OxOp *op);
+// Builds the test that `index` passes the check of a mir.elem_addr.
+OxValue *ox_build_index_test(OxBuilder *b, const OxOp *check, OxValue *index);
+
+#endif
