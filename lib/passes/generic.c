@@ -1,6 +1,7 @@
 // The table of the generic passes.
 #include "passes/generic.h"
 #include "passes/checks/checks.h"
+#include "passes/collectives/pass.h"
 #include "passes/debug/keep_variables.h"
 #include "passes/lower/passes.h"
 #include "passes/passes.h"
@@ -33,6 +34,8 @@ static const OxPassDef passes[] = {
      .run = ox_keep_variables},
     {sizeof(OxPassDef), "hoist-checks", "Joins mir's bounds checks, and takes them out of loops.",
      .per_function = true, .run = ox_hoist_checks},
+    {sizeof(OxPassDef), "expand-collectives", "Turns mir's group ops into shuffles and barriers.",
+     .run = ox_expand_collectives},
     {sizeof(OxPassDef), "lower-to-llvm", "Turns the mir dialect into the llvm dialect.",
      .run = ox_lower_to_llvm},
 };

@@ -1,5 +1,6 @@
 // The mir dialect's registration, and the constraints and checks that its tables share.
 #include "dialects/llvm.h"
+#include "dialects/mir/collectives.h"
 #include "dialects/mir/mir.h"
 
 bool ox_mir_check_type(OxOp *op, const OxType *type) {
@@ -56,7 +57,8 @@ static const OxConstraintDef constraints[] = {
 static bool load(OxDialect *d) {
   return ox_dialect_add_constraints(d, OX_TABLE(constraints)) && ox_mir_add_types(d) &&
          ox_mir_add_constant_attrs(d) && ox_mir_add_symbol_ops(d) && ox_mir_add_control_ops(d) &&
-         ox_mir_add_arithmetic_ops(d) && ox_mir_add_aggregate_ops(d) && ox_mir_add_memory_ops(d);
+         ox_mir_add_arithmetic_ops(d) && ox_mir_add_aggregate_ops(d) && ox_mir_add_memory_ops(d) &&
+         ox_mir_add_collective_ops(d);
 }
 
 static OxValue *constant(OxBuilder *b, OxAttr *value, OxType *type) {

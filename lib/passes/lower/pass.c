@@ -1,5 +1,6 @@
 // --lower-to-llvm. Functions are lowered at once on the context's threads, each changing only
 // itself; what they add to the module is added afterwards, in their order.
+#include "passes/collectives/pass.h"
 #include "passes/lower/lower.h"
 #include "passes/lower/passes.h"
 
@@ -189,6 +190,8 @@ static bool lower_modules(Run *run, OxOp *module) {
 bool ox_lower_to_llvm(OxPass *pass, OxOp *module) {
   if (!ox_op_has_trait(module, OX_SYMBOL_TABLE) || !ox_op_body(module))
     return ox_op_error(module, "is not a module, which --lower-to-llvm runs on");
+  if (!ox_expand_collectives(pass, module))
+    return false;
   Run run = {ox_op_context(module), ox_pass_arena(pass)};
   run.workers = OX_NEW(run.arena, Lower *, ox_context_threads(run.ctx));
   bool ok = lower_modules(&run, module);
