@@ -22,9 +22,10 @@ void ox_block_unlink(OxBlock *block) {
 void ox_block_move(OxBlock *block, OxRegion *region, OxBlock *before) {
   if (block == before)
     return;
-  ox_block_unlink(block);
   if (before)
     region = before->region;
+  region->nests |= block->region && block->region->nests;
+  ox_block_unlink(block);
   block->region = region;
   block->next = before;
   block->prev = before ? before->prev : region->last;
@@ -144,7 +145,7 @@ static OxOp *first_from(const OxOp *op, size_t index, const OxBlock *block) {
 OxOp *ox_walk_skip(const OxOp *root, const OxOp *op) {
   while (op != root && op->block) {
     if (op->next)
-      return op->next;
+      return ox_op_next(op);
     const OxRegion *region = op->block->region;
     OxOp *next = first_from(region->op, (size_t)(region - OX_REGIONS(region->op)), op->block->next);
     if (next)
@@ -174,7 +175,7 @@ size_t ox_number_values(OxOp *root) {
     for (size_t i = 0; op != root && i < op->result_count; i++)
       OX_RESULT(op, i)->id = count++;
     if (OX_LIKELY(!op->region_count) || (op != root && ox_op_has_trait(op, OX_ISOLATED))) {
-      op = ox_walk_skip(root, op);
+      op = op->next && op != root ? ox_op_next(op) : ox_walk_skip(root, op);
       continue;
     }
     for (size_t r = 0; r < op->region_count; r++)

@@ -84,6 +84,7 @@ struct OxEdge {
 struct OxRegion {
   OxBlock *first, *last;
   OxOp *op;
+  bool nests; // it holds an op with regions, or once did
 };
 
 struct OxBlock {
@@ -301,6 +302,10 @@ OX_ACCESSOR OxOp *ox_op_parent(const OxOp *op) {
 }
 OX_ACCESSOR OxOp *ox_op_next(const OxOp *op) {
   OX_IF_NULL(op, NULL);
+  // Ops mostly lie in the order that they are walked in, and a large function is not in the cache.
+  __builtin_prefetch((const char *)op + 2048);
+  __builtin_prefetch((const char *)op + 2048 + 64);
+  __builtin_prefetch((const char *)op + 2048 + 128);
   return op->next;
 }
 OX_ACCESSOR OxOp *ox_op_prev(const OxOp *op) {
@@ -409,6 +414,15 @@ OX_ACCESSOR OxBlock *ox_region_first(const OxRegion *region) {
 }
 OX_ACCESSOR OxBlock *ox_region_last(const OxRegion *region) { return region ? region->last : NULL; }
 
+/// False only if no op of the region has regions.
+static inline bool ox_region_nests(const OxRegion *region) { return region->nests; }
+
+/// ox_walk_next(), with its usual case inlined.
+static inline OxOp *ox_walk_on(const OxOp *root, const OxOp *op) {
+  return OX_LIKELY(!op->region_count && op->next && op != root) ? ox_op_next(op)
+                                                                : ox_walk_next(root, op);
+}
+
 #define OX_EACH_BLOCK(block, region)                                                               \
   for (OxBlock *block = ox_region_first(region); block; block = ox_block_next(block))
 #define OX_EACH_OP(op, block) for (OxOp *op = ox_block_first(block); op; op = ox_op_next(op))
@@ -416,6 +430,6 @@ OX_ACCESSOR OxBlock *ox_region_last(const OxRegion *region) { return region ? re
   for (OxUse *use = ox_value_first_use(value); use; use = ox_use_next(use))
 #define OX_EACH_EDGE(edge, block)                                                                  \
   for (OxEdge *edge = ox_block_first_edge(block); edge; edge = ox_edge_next(edge))
-#define OX_WALK(op, root) for (OxOp *op = (root); op; op = ox_walk_next(root, op))
+#define OX_WALK(op, root) for (OxOp *op = (root); op; op = ox_walk_on(root, op))
 
 #endif

@@ -237,6 +237,8 @@ void ox_op_move(OxOp *op, OxBlock *block, OxOp *before) {
   if (before)
     block = before->block;
   op->block = block;
+  if (OX_UNLIKELY(op->region_count))
+    block->region->nests = true;
   op->next = before;
   op->prev = before ? before->prev : block->last;
   *(op->prev ? &op->prev->next : &block->first) = op;

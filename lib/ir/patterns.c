@@ -178,7 +178,7 @@ static bool drive(void *data) {
   for (d->cursor = ox_walk_next(d->root, d->root); d->cursor || d->worklist.count;) {
     OxOp *op = d->cursor;
     if (op)
-      d->cursor = ox_walk_next(d->root, op);
+      d->cursor = ox_walk_on(d->root, op);
     else if (ox_map_get(d->queued, op = d->worklist.items[--d->worklist.count]))
       ox_map_set(d->queued, op, NULL);
     else

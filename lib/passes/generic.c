@@ -55,6 +55,8 @@ bool ox_each_region(OxOp *root, bool (*visit)(void *data, OxRegion *region), voi
     if (ox_region_first(region) && !ox_op_has_trait(root, OX_GRAPH_REGIONS) &&
         ox_kind_dialect(ox_op_kind(root)))
       any |= visit(data, region);
+    if (!ox_region_nests(region))
+      continue;
     OX_EACH_BLOCK(block, region)
       OX_EACH_OP(op, block)
         if (OX_UNLIKELY(ox_op_region_count(op)))

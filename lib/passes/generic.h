@@ -37,10 +37,8 @@ bool ox_each_region(OxOp *root, bool (*visit)(void *data, OxRegion *region), voi
 
 /// ox_walk_next() that does not enter isolated ops inside `root`.
 static inline OxOp *ox_walk_own(const OxOp *root, const OxOp *op) {
-  if (OX_LIKELY(!ox_op_region_count(op) && ox_op_next(op)) && op != root)
-    return ox_op_next(op);
-  return op != root && ox_op_has_trait(op, OX_ISOLATED) ? ox_walk_skip(root, op)
-                                                        : ox_walk_next(root, op);
+  bool isolated = ox_op_region_count(op) && op != root && ox_op_has_trait(op, OX_ISOLATED);
+  return OX_UNLIKELY(isolated) ? ox_walk_skip(root, op) : ox_walk_on(root, op);
 }
 
 /// The number of operands that do not go to successors.

@@ -111,7 +111,7 @@ void ox_collect_aliases(OxArena *arena, OxOp *root, unsigned flags, OxAliases *a
     visit_loc(&c, flags, op->loc);
     if (op->region_count)
       visit_arguments(&c, flags, op);
-    op = op != root && !op->region_count && op->next ? op->next : ox_walk_next(root, op);
+    op = ox_walk_on(root, op);
   }
 }
 
