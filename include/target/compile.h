@@ -36,7 +36,37 @@ typedef enum OxCompileFlag {
   OX_COMPILE_IN_PLACE = 1 << 6,    ///< save a copy: afterwards the module may only be erased
   /// No other module will call this one's functions, so only its kernels need stay visible.
   OX_COMPILE_KERNELS_ONLY = 1 << 7,
+  /// The result will be linked later, so it may use symbols that it does not define.
+  OX_COMPILE_RELOCATABLE = 1 << 8,
 } OxCompileFlag;
+
+/// Something to link with: a module, or else bytes, or else the file `name`. Bytes and files may
+/// hold .oxir, LLVM IR as text or bitcode, PTX, LTOIR, a cubin, a fatbin, an object or an archive.
+typedef struct OxLinkInput {
+  const char *name;
+  const void *bytes;
+  size_t size;
+  OxOp *module; ///< verified, and of the same context; it is not changed
+} OxLinkInput;
+
+typedef enum OxStageKind {
+  OX_STAGE_PASS,              ///< `module` after the pass `name`
+  OX_STAGE_LLVM_IR,           ///< what the back end is given
+  OX_STAGE_OPTIMIZED_LLVM_IR, ///< from LLVM only
+  OX_STAGE_PTX,
+  OX_STAGE_RESOURCES, ///< what ptxas says of each kernel's registers and memory
+  OX_STAGE_SASS,
+} OxStageKind;
+
+/// A step that has just ended. It lives only during the call, and may gain fields and kinds.
+typedef struct OxStage {
+  OxStageKind kind;
+  const char *name; ///< the pass or the tool
+  OxOp *module;     ///< for reading only; NULL if there is `text`
+  const char *text;
+  size_t size;
+  double seconds;
+} OxStage;
 
 /// Start it as `{.size = sizeof(OxCompileOptions)}`: zero is the default of every other field.
 typedef struct OxCompileOptions {
@@ -49,12 +79,20 @@ typedef struct OxCompileOptions {
   const char *arch;      ///< such as "sm_90a", or "native" for the first GPU's; "sm_80" by default
   const char *cuda_path; ///< the CUDA toolkit's folder, if it is not to be searched for
   const char *llvm_path; ///< libLLVM, or LLVM's folder, if it is not to be searched for
+  const OxLinkInput *links;
+  size_t link_count;
+  void (*observer)(void *data, const OxStage *stage);
+  void *observer_data;
 } OxCompileOptions;
 
 /// Compiles a verified module and appends the result to `out`, which a failure leaves as it was.
 /// A module that holds `mir` ops goes through the default pipeline first. The module is not
 /// changed. `options` may be NULL.
 OX_API bool ox_compile(OxOp *module, const OxCompileOptions *options, OxBuffer *out);
+
+/// The same for a file of CUDA C++, through nvcc, to PTX, a cubin or SASS. Diagnostics go to the
+/// buffer's context.
+OX_API bool ox_compile_cuda(const char *path, const OxCompileOptions *options, OxBuffer *out);
 
 /// Appends the name that a kernel or a global has in PTX and in a cubin. It is `name` itself
 /// unless PTX forbids that.

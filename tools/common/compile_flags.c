@@ -1,7 +1,10 @@
 // From flags to OxCompileOptions.
 #include "common/compile_flags.h"
 
+#include "target/import.h"
+
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
 static OxBackend backend_of(const char *name, const Tool *tool) {
@@ -58,5 +61,41 @@ OxCompileOptions compile_flags_options(const CompileFlags *flags, const Tool *to
                                      (flags->debug ? OX_COMPILE_DEBUG : 0),
                             .arch = flags->arch,
                             .cuda_path = flags->cuda_path,
-                            .llvm_path = flags->llvm_path};
+                            .llvm_path = flags->llvm_path,
+                            .links = flags->links,
+                            .link_count = flags->link_count};
+}
+
+bool compile_flags_link(void *flags, const char *path) {
+  CompileFlags *f = flags;
+  if (f->link_count == MOST_LINKS) {
+    fprintf(stderr, "error: more than %d files to link; put them in an archive\n", MOST_LINKS);
+    return false;
+  }
+  f->links[f->link_count++].name = path;
+  return true;
+}
+
+bool has_suffix(const char *path, const char *suffix) {
+  return strlen(path) >= strlen(suffix) &&
+         strcmp(path + strlen(path) - strlen(suffix), suffix) == 0;
+}
+
+static OxOp *import_file(const CompileFlags *flags, OxContext *ctx, const char *path) {
+  OxBuffer bytes = {.ctx = ctx};
+  OxImportOptions options = {
+      .size = sizeof options, .flags = flags->import_flags, .llvm_path = flags->llvm_path};
+  OxOp *module = ox_read_file(&bytes, path)
+                     ? ox_import_llvm(ctx, strcmp(path, "-") ? path : "<stdin>", bytes.data,
+                                      bytes.size, &options)
+                     : NULL;
+  ox_buffer_free(&bytes);
+  return module;
+}
+
+OxOp *compile_flags_read(const CompileFlags *flags, OxContext *ctx, const char *path, bool import) {
+  OxOp *module = import || has_suffix(path, ".ll") || has_suffix(path, ".bc")
+                     ? import_file(flags, ctx, path)
+                     : ox_parse_file(ctx, path);
+  return ox_verify(module) ? module : NULL;
 }

@@ -5,7 +5,12 @@
 #include "common/tool.h"
 #include "target/compile.h"
 
+enum { MOST_LINKS = 256 };
+
 typedef struct CompileFlags {
+  OxLinkInput links[MOST_LINKS];
+  size_t link_count;
+  uint64_t import_flags;
   const char *arch, *backend, *ptx_version, *cuda_path, *llvm_path;
   bool levels[4], debug, line_info, fmad, ftz, precise_div, precise_sqrt;
 } CompileFlags;
@@ -13,8 +18,16 @@ typedef struct CompileFlags {
 // clang-format off
 #define COMPILE_FLAGS_DEFAULTS {.fmad = true, .precise_div = true, .precise_sqrt = true}
 
-/// Rows for a table of flags, which fill in the static CompileFlags `f`. --arch is the tool's own.
+/// Rows for a table of flags, which fill in the static CompileFlags `f`. The tool's `data` must
+/// start with `f`. --arch is the tool's own.
 #define COMPILE_FLAG_ROWS(f)                                                                       \
+  COMPILE_CODE_ROWS(f),                                                                            \
+  {"backend", NULL, "llvm|nvvm", "Make PTX with LLVM or libNVVM (default: LLVM if installed).",    \
+   .value = &(f).backend},                                                                         \
+  {"cuda-path", NULL, "DIR", "Use the CUDA toolkit in DIR.", .value = &(f).cuda_path}
+
+/// The same without the choice of back end and toolkit.
+#define COMPILE_CODE_ROWS(f)                                                                       \
   {"O0", NULL, NULL, "Do not optimise (the default with -g).", .on = &(f).levels[0]},              \
   {"O1", NULL, NULL, "Optimise a little.", .on = &(f).levels[1]},                                  \
   {"O2", NULL, NULL, "Optimise more.", .on = &(f).levels[2]},                                      \
@@ -27,15 +40,20 @@ typedef struct CompileFlags {
    .on = &(f).precise_div},                                                                        \
   {"prec-sqrt", NULL, NULL, "Round f32 square roots correctly (the default; =false for speed).",   \
    .on = &(f).precise_sqrt},                                                                       \
-  {"backend", NULL, "llvm|nvvm", "Make PTX with LLVM or libNVVM (default: LLVM if installed).",    \
-   .value = &(f).backend},                                                                         \
   {"ptx-version", NULL, "X.Y", "Write this PTX version, not the lowest that serves.",              \
    .value = &(f).ptx_version},                                                                     \
-  {"cuda-path", NULL, "DIR", "Use the CUDA toolkit in DIR.", .value = &(f).cuda_path},             \
+  {"link", NULL, "FILE", "Link with FILE: IR, PTX, LTOIR, a cubin, fatbin, object or archive.",    \
+   .apply = compile_flags_link},                                                                   \
   {"llvm-path", NULL, "PATH", "Use this libLLVM, or the one in this folder.",                      \
    .value = &(f).llvm_path}
 // clang-format on
 
+/// Takes --link; `flags` is a CompileFlags.
+bool compile_flags_link(void *flags, const char *path);
+/// Reads and verifies a module. The file is LLVM IR if `import` is set or it ends in .ll or .bc.
+OxOp *compile_flags_read(const CompileFlags *flags, OxContext *ctx, const char *path, bool import);
+/// Whether `path` ends with `suffix`.
+bool has_suffix(const char *path, const char *suffix);
 /// The options that the flags stand for. It reports wrong usage, and exits.
 OxCompileOptions compile_flags_options(const CompileFlags *flags, const Tool *tool);
 

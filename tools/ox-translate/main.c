@@ -1,43 +1,69 @@
-// ox-translate: compiles .oxir to LLVM IR, PTX or a cubin.
+// ox-translate: compiles .oxir for the GPU, and translates it to and from LLVM IR.
 #include "common/compile_flags.h"
+#include "target/import.h"
+#include "target/toolchain.h"
 
 #include <stdio.h>
 #include <string.h>
 
 typedef struct Options {
-  Tool tool;
   CompileFlags compile;
+  Tool tool;
   const char *output, *threads;
-  bool formats[OX_TO_SASS + 1], timing;
+  bool formats[OX_TO_SASS + 1], import, doctor, relocatable, kernels_only, all_locations, timing;
+  bool keep_intrinsics, keep_panics, strip_debug;
 } Options;
 
-static OxFormat chosen_format(const Options *o) {
+// The format, or -1 for .oxir.
+static int chosen_format(const Options *o) {
   int chosen = -1;
   for (int format = 0; format <= OX_TO_SASS; format++) {
     if (o->formats[format] && chosen >= 0)
       tool_misuse(&o->tool, "expected one output format, but got two");
     chosen = o->formats[format] ? format : chosen;
   }
-  if (chosen < 0)
+  if (chosen < 0 && !o->import)
     tool_misuse(&o->tool, "expected an output format, such as --to-ptx or --to-llvmir");
-  return (OxFormat)chosen;
+  return chosen;
 }
 
-static bool translate(Options *o, OxContext *ctx) {
-  OxCompileOptions options = compile_flags_options(&o->compile, &o->tool);
-  options.format = chosen_format(o);
-  options.flags |= OX_COMPILE_IN_PLACE;
-  OxBuffer out = {.ctx = ctx};
+static void time_stage(void *data, const OxStage *stage) {
+  static const char *const steps[] = {"pass",          "write IR for",  "optimise with",
+                                      "make PTX with", "assemble with", "disassemble with"};
+  fprintf(stderr, "%10.3f    %s %s\n", stage->seconds * 1e3, steps[stage->kind], stage->name);
+}
+
+static bool translate(Options *o, OxContext *ctx, OxCompileOptions *options) {
+  int format = chosen_format(o);
+  if (format < 0 && options->link_count)
+    tool_misuse(&o->tool, "--link needs an output format, such as --to-cubin");
+  options->format = (OxFormat)format;
+  options->flags |= OX_COMPILE_IN_PLACE | (o->relocatable ? OX_COMPILE_RELOCATABLE : 0) |
+                    (o->kernels_only ? OX_COMPILE_KERNELS_ONLY : 0);
+  options->observer = o->timing ? time_stage : NULL;
+  o->compile.import_flags = (o->keep_intrinsics ? OX_IMPORT_KEEP_INTRINSICS : 0) |
+                            (o->keep_panics ? OX_IMPORT_KEEP_PANICS : 0) |
+                            (o->strip_debug ? OX_IMPORT_NO_DEBUG_INFO : 0);
   double start = tool_clock();
-  OxOp *module = ox_parse_file(ctx, o->tool.input);
-  bool ok = ox_verify(module);
-  double read = tool_clock();
-  ok =
-      ok && ox_compile(module, &options, &out) && ox_write_file(ctx, o->output, out.data, out.size);
+  OxOp *module = compile_flags_read(&o->compile, ctx, o->tool.input, o->import);
+  if (!module)
+    return false;
   if (o->timing)
-    fprintf(stderr, "%10s  step\n%10.3f  parse and verify\n%10.3f  compile\n", "ms",
-            (read - start) * 1e3, (tool_clock() - read) * 1e3);
+    fprintf(stderr, "%10s  step\n%10.3f    read and verify\n", "ms", (tool_clock() - start) * 1e3);
+  OxBuffer out = {.ctx = ctx};
+  bool ok =
+      format < 0
+          ? ox_print_to_file(o->output, module, o->all_locations ? OX_PRINT_ALL_LOCATIONS : 0)
+          : ox_compile(module, options, &out) && ox_write_file(ctx, o->output, out.data, out.size);
+  if (o->timing)
+    fprintf(stderr, "%10.3f  total, with loading libraries\n", (tool_clock() - start) * 1e3);
   return ok;
+}
+
+static bool doctor(const Options *o, OxContext *ctx, const OxCompileOptions *options) {
+  OxBuffer report = {.ctx = ctx};
+  bool healthy = ox_toolchain_report(options, &report);
+  return ox_write_file(ctx, o->output, report.data, report.size) && healthy;
 }
 
 int main(int argc, char **argv) {
@@ -48,10 +74,29 @@ int main(int argc, char **argv) {
        .on = &o.formats[OX_TO_OPTIMIZED_LLVM_IR]},
       {"to-ptx", NULL, NULL, "Write PTX.", .on = &o.formats[OX_TO_PTX]},
       {"to-cubin", NULL, NULL, "Write a cubin.", .on = &o.formats[OX_TO_CUBIN]},
+      {"to-sass", NULL, NULL, "Write the cubin's machine code as text.",
+       .on = &o.formats[OX_TO_SASS]},
+      {"to-nvvmir", NULL, NULL, "Write the IR that libNVVM reads.",
+       .on = &o.formats[OX_TO_NVVM_IR]},
+      {"to-ltoir", NULL, NULL, "Write LTOIR, for link-time optimisation.",
+       .on = &o.formats[OX_TO_LTOIR]},
+      {"import-llvm", NULL, NULL, "Read LLVM IR; without a --to flag, write .oxir.",
+       .on = &o.import},
+      {"doctor", NULL, NULL, "Show the toolchain that is found, and test it.", .on = &o.doctor},
       {"o", NULL, "FILE", "Write to FILE, not to standard output.", .value = &o.output},
       {"arch", NULL, "ARCH", "Compile for ARCH, such as sm_90a or native (default: sm_80).",
        .value = &o.compile.arch},
       COMPILE_FLAG_ROWS(o.compile),
+      {"relocatable", "c", NULL, "Make code that will be linked later.", .on = &o.relocatable},
+      {"kernels-only", NULL, NULL, "Keep only the kernels visible, as a cubin does.",
+       .on = &o.kernels_only},
+      {"keep-intrinsics", NULL, NULL, "On import, do not turn NVVM intrinsics into nvvm ops.",
+       .on = &o.keep_intrinsics},
+      {"keep-panics", NULL, NULL, "On import, do not turn Rust's panics into traps.",
+       .on = &o.keep_panics},
+      {"strip-debug", NULL, NULL, "On import, drop the debug info.", .on = &o.strip_debug},
+      {"print-debuginfo", "mlir-print-debuginfo", NULL, "In .oxir, print a location for every op.",
+       .on = &o.all_locations},
       {"timing", "mlir-timing", NULL, "Show where the time went.", .on = &o.timing},
       {"threads", NULL, "N", "Use N threads; 0, the default, is one a core.", .value = &o.threads},
       {0},
@@ -66,5 +111,7 @@ int main(int argc, char **argv) {
   if (o.threads)
     ox_context_set_threads(ctx, (unsigned)tool_number(&o.tool, "threads", o.threads, 1024));
   // The context is left to the end of the process, which frees it faster.
-  return translate(&o, ctx) ? TOOL_OK : TOOL_FAILED;
+  OxCompileOptions options = compile_flags_options(&o.compile, &o.tool);
+  return (o.doctor ? doctor(&o, ctx, &options) : translate(&o, ctx, &options)) ? TOOL_OK
+                                                                               : TOOL_FAILED;
 }

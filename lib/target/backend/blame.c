@@ -46,7 +46,19 @@ OxOp *ox_user_of(OxJob *job, const char *name) {
   return near ? near : definition_of(job, name);
 }
 
-static const char *name_at(OxJob *job, const char *text) {
+OxLoc ox_place_of(OxJob *job, const char *name) {
+  const OxOp *user = ox_user_of(job, name);
+  return ox_op_loc(user ? user : job->module);
+}
+
+const char *ox_libdevice_for(OxJob *job, const char *name) {
+  const OxFound *found = ox_find_part(&job->tc, OX_PART_LIBDEVICE);
+  if (!found->path)
+    ox_error(job->ctx, ox_place_of(job, name), "'%s' needs libdevice: %s", name, found->problem);
+  return found->path;
+}
+
+const char *ox_name_at(OxJob *job, const char *text) {
   return ox_arena_string(job->arena, text, strspn(text, NAME_CHARACTERS));
 }
 
@@ -56,15 +68,15 @@ static OxOp *function_at_line(OxJob *job, const OxBuffer *text, unsigned long li
   for (; at && line > 0; line--, at = strchr(at, '\n'), at = at ? at + 1 : NULL)
     if (ox_starts_with(at, "define ") || ox_starts_with(at, "@"))
       start = strchr(at, '@');
-  return start ? definition_of(job, name_at(job, start + 1)) : NULL;
+  return start ? definition_of(job, ox_name_at(job, start + 1)) : NULL;
 }
 
-// The first inline assembly whose attribute holds `text`, up to one of `ends`.
-static OxOp *assembly_with(OxJob *job, const char *attribute, const char *text, const char *ends) {
+// The first op whose string attribute holds `text`, up to one of `ends`.
+static OxOp *op_with(OxJob *job, const char *attribute, const char *text, const char *ends) {
   text += strspn(text, " \t{");
   const char *part = ox_arena_string(job->arena, text, strcspn(text, ends));
   for (OxOp *op = job->module; op && *part; op = ox_walk_next(job->module, op))
-    if (ox_op_is(op, "llvm.inline_asm") && strstr(ox_attr_bytes(ox_op_attr(op, attribute)), part))
+    if (ox_op_attr(op, attribute) && strstr(ox_attr_bytes(ox_op_attr(op, attribute)), part))
       return op;
   return NULL;
 }
@@ -76,8 +88,26 @@ static OxOp *op_at_ptx_line(OxJob *job, unsigned long line) {
     if (at[0] == '.' && (memmem(at, size, ".entry ", 7) || memmem(at, size, ".func ", 6)))
       function = (const char *)memrchr(at, ' ', size) + 1;
   }
-  OxOp *op = at ? assembly_with(job, "asm_string", at, " \t;\n") : NULL;
-  return op || !function ? op : definition_of(job, name_at(job, function));
+  OxOp *op = at ? op_with(job, "asm_string", at, " \t;\n") : NULL;
+  return op || !function ? op : definition_of(job, ox_name_at(job, function));
+}
+
+static bool is_wide(const OxType *type, OxClass cls) {
+  return type && ox_type_class(ox_type_scalar(type)) == cls &&
+         ox_type_width(ox_type_scalar(type)) > 64;
+}
+
+// LLVM has no code of its own for floats above 64 bits, nor between floats and such integers.
+static OxOp *op_needing_library(OxJob *job) {
+  for (OxOp *op = job->module; op; op = ox_walk_next(job->module, op)) {
+    const OxType *in = ox_op_operand_type(op, 0), *out = ox_op_result_type(op, 0);
+    bool converts = strstr(ox_op_name(op), "tofp") || strstr(ox_op_name(op), "fpto");
+    if (in && out &&
+        (is_wide(in, OX_TYPE_FLOAT) || is_wide(out, OX_TYPE_FLOAT) ||
+         (converts && (is_wide(in, OX_TYPE_INTEGER) || is_wide(out, OX_TYPE_INTEGER)))))
+      return op;
+  }
+  return NULL;
 }
 
 static const char *after(const char *text, const char *clue) {
@@ -93,13 +123,17 @@ static OxOp *culprit(OxJob *job, const char *message) {
                {"intrinsic %"},
                {"extern function '"},
                {"extern variable '"},
+               {"reference to '"},
+               {"definition of '", true},
+               {"globals named '", true},
+               {"value of '", true},
                {"In function: ", true},
                {"in function ", true},
                {"in function '", true},
                {"unction '", true}};
   for (size_t i = 0; i < OX_COUNT(clues); i++) {
     const char *at = after(message, clues[i].before);
-    const char *name = at ? name_at(job, at) : "";
+    const char *name = at ? ox_name_at(job, at) : "";
     OxOp *op = !*name                   ? NULL
                : clues[i].at_definition ? definition_of(job, name)
                                         : ox_user_of(job, name);
@@ -109,17 +143,25 @@ static OxOp *culprit(OxJob *job, const char *message) {
   const char *at;
   if ((at = after(message, "<LLVM IR>:")))
     return function_at_line(job, &job->ir, strtoul(at, NULL, 10));
-  if ((at = after(message, ", line ")))
+  if ((at = after(message, "<NVVM IR> (")))
+    return function_at_line(job, &job->ir, strtoul(at, NULL, 10));
+  if ((at = after(message, "PTX, line ")))
     return op_at_ptx_line(job, strtoul(at, NULL, 10));
+  if (after(message, "library call"))
+    return op_needing_library(job);
+  if ((at = after(message, "syncscope \"")))
+    return op_with(job, "syncscope", at, "\"");
   if ((at = after(message, "constraint '")))
-    return assembly_with(job, "constraints", at, "'");
-  return (at = after(message, "inline asm: '")) ? assembly_with(job, "asm_string", at, "'") : NULL;
+    return op_with(job, "constraints", at, "'");
+  return (at = after(message, "asm string: '")) ? op_with(job, "asm_string", at, "'") : NULL;
 }
 
 bool ox_blame(OxJob *job, const char *tool, const char *message) {
-  const OxOp *op = culprit(job, message);
+  const OxOp *op = job->module ? culprit(job, message) : NULL;
+  op = op ? op : job->module;
   size_t size = strlen(message);
   while (size && message[size - 1] == '\n')
     size--;
-  return ox_error(job->ctx, ox_op_loc(op ? op : job->module), "%s: %.*s", tool, (int)size, message);
+  return ox_error(job->ctx, op ? ox_op_loc(op) : OX_UNKNOWN_LOC, "%s: %.*s", tool, (int)size,
+                  message);
 }

@@ -1,5 +1,6 @@
 // The LLVM back end: parses the module's text, links, optimises and emits PTX, all in process.
 #include "target/backend/llvm_api.h"
+#include "target/toolchain/process.h"
 
 // The newest PTX version that LLVM knows. It would print a warning for a later one.
 static unsigned newest_ptx(const OxLlvm *llvm) { return llvm->major == 21 ? 88 : 90; }
@@ -68,11 +69,12 @@ static bool emit(OxLlvmRun *run) {
   return true;
 }
 
-static bool print(OxLlvmRun *run) {
+static void print(OxLlvmRun *run) {
+  OxJob *job = run->job;
   char *text = run->LLVMPrintModuleToString(run->module);
-  ox_put_text(run->out, text);
+  ox_put_text(&job->text, text);
   run->llvm->LLVMDisposeMessage(text);
-  return true;
+  ox_end_stage(job, OX_STAGE_OPTIMIZED_LLVM_IR, "LLVM", &job->text);
 }
 
 static bool run_steps(void *data) {
@@ -81,7 +83,9 @@ static bool run_steps(void *data) {
   run->module = ox_llvm_parse(run->llvm, "<LLVM IR>", job->ir.data, job->ir.size);
   if (!run->module || !make_machine(run) || !ox_llvm_resolve(run) || !optimize(run))
     return false;
-  return job->options.format == OX_TO_OPTIMIZED_LLVM_IR ? print(run) : emit(run);
+  if (!job->text.size && (!run->out || job->options.observer))
+    print(run);
+  return !run->out || emit(run);
 }
 
 // Compiles once, in a session of its own. A failure leaves the output as it was.
@@ -111,9 +115,41 @@ static bool find_version(OxLlvmRun *run, unsigned failed) {
     unsigned middle = ox_next_ptx_version((failed + serves) / 2 - 1);
     if (middle <= failed || middle >= serves)
       middle = ox_next_ptx_version(failed);
-    *(attempt(run, middle) ? &serves : &failed) = middle;
+    if (attempt(run, middle))
+      serves = middle;
+    else if (run->llvm->error[0])
+      failed = middle;
+    else
+      return false;
   }
   return true;
+}
+
+static int parse_in_child(void *data) {
+  OxLlvmRun *run = data;
+  ox_llvm_parse(run->llvm, "", run->job->ir.data, run->job->ir.size);
+  return 0;
+}
+
+// LLVM's parser rewrites calls of retired intrinsics without checking their types, and crashes on
+// wrong ones. So a module that has such a call is first parsed in a child process.
+static bool check_retired_intrinsics(OxLlvmRun *run) {
+  OxJob *job = run->job;
+  const char *first = NULL, *names = "";
+  for (const char *at = job->ir.data; (at = strstr(at, "\ndeclare ")) && (at = strchr(at, '@'));) {
+    const char *name = ox_starts_with(at, "@llvm.") ? ox_name_at(job, at + 1) : NULL;
+    if (!name || run->LLVMLookupIntrinsicID(name, strlen(name)) || strlen(names) > 200)
+      continue;
+    names = first ? ox_arena_format(job->arena, "%s or '%s'", names, name)
+                  : ox_arena_format(job->arena, "'%s'", name);
+    first = first ? first : name;
+  }
+  OxProcess child = {(const char *[]){"LLVM"}, .log = &job->log, .body = parse_in_child,
+                     .data = run, .may_crash = true};
+  if (first && !ox_run_process(job->ctx, &child))
+    return false;
+  return child.status >= 0 || ox_error(job->ctx, ox_place_of(job, first),
+                                       "a call of the intrinsic %s has the wrong types", names);
 }
 
 static bool check_arch(const OxJob *job) {
@@ -125,18 +161,20 @@ static bool check_arch(const OxJob *job) {
                   ox_arch_name(job->arch), job->llvm.major);
 }
 
-bool ox_llvm_compile(OxJob *job, OxBuffer *out) {
-  OxLlvmRun run = {.job = job, .llvm = &job->llvm, .out = out};
-  if (!ox_write_ir(job, OX_LLVMIR_LLVM) || !ox_llvm_open(&job->llvm, &job->tc) ||
-      !check_arch(job) ||
+bool ox_llvm_compile(OxJob *job, OxBuffer *ptx) {
+  OxLlvmRun run = {.job = job, .llvm = &job->llvm, .out = ptx};
+  if (!ox_write_ir(job) || !ox_llvm_open(&job->llvm, &job->tc) || !check_arch(job) ||
       !ox_load_symbols(&job->tc, OX_PART_LLVM, OX_LLVM_BACKEND_FUNCTIONS(OX_SYMBOL_NAME), &run) ||
       !ox_llvm_initialize(&job->llvm, "LLVMInitializeNVPTXTargetInfo\0LLVMInitializeNVPTXTarget\0"
                                       "LLVMInitializeNVPTXTargetMC\0"
                                       "LLVMInitializeNVPTXAsmPrinter\0"))
     return false;
+  if (!check_retired_intrinsics(&run))
+    return false;
+  ox_start_clock(job);
   unsigned version = OX_MIN(job->ptx_version, newest_ptx(&job->llvm));
-  if (attempt(&run, version) ||
-      (run.reached_emitter && !job->options.ptx_version && find_version(&run, version)))
+  if (attempt(&run, version) || (run.reached_emitter && job->llvm.error[0] &&
+                                 !job->options.ptx_version && find_version(&run, version)))
     return true;
   if (!job->llvm.error[0])
     return false;

@@ -44,6 +44,7 @@ struct LLVMComdat;
   X(void, LLVMInstructionEraseFromParent, (LLVMValueRef))                                          \
   X(const char *, LLVMGetValueName2, (LLVMValueRef, size_t *))                                     \
   X(LLVMBool, LLVMIsDeclaration, (LLVMValueRef))                                                   \
+  X(unsigned, LLVMLookupIntrinsicID, (const char *, size_t))                                       \
   X(unsigned, LLVMGetIntrinsicID, (LLVMValueRef))                                                  \
   X(unsigned, LLVMGetFunctionCallConv, (LLVMValueRef))                                             \
   X(unsigned, LLVMGetLinkage, (LLVMValueRef))                                                      \

@@ -7,11 +7,6 @@ static bool is_wanted(const OxLlvmRun *run, LLVMValueRef function, const char *p
          ox_starts_with(ox_llvm_name(run, function), prefix);
 }
 
-static OxLoc place_of(OxLlvmRun *run, const char *name) {
-  const OxOp *user = ox_user_of(run->job, name);
-  return ox_op_loc(user ? user : run->job->module);
-}
-
 static const char *type_text(OxLlvmRun *run, LLVMValueRef function) {
   char *text = run->LLVMPrintTypeToString(run->LLVMGlobalGetValueType(function));
   const char *copy = ox_arena_format(run->job->arena, "%s", text);
@@ -23,9 +18,10 @@ static bool check_against(OxLlvmRun *run, LLVMValueRef function, LLVMModuleRef l
   const char *name = ox_llvm_name(run, function);
   LLVMValueRef theirs = run->LLVMGetNamedFunction(library, name);
   if (!theirs || run->LLVMIsDeclaration(theirs))
-    return ox_error(run->job->ctx, place_of(run, name), "libdevice has no function '%s'", name);
+    return ox_error(run->job->ctx, ox_place_of(run->job, name), "libdevice has no function '%s'",
+                    name);
   if (run->LLVMGlobalGetValueType(theirs) != run->LLVMGlobalGetValueType(function))
-    return ox_error(run->job->ctx, place_of(run, name),
+    return ox_error(run->job->ctx, ox_place_of(run->job, name),
                     "'%s' is declared as '%s', but libdevice has '%s'", name,
                     type_text(run, function), type_text(run, theirs));
   return true;
@@ -34,19 +30,17 @@ static bool check_against(OxLlvmRun *run, LLVMValueRef function, LLVMModuleRef l
 // Reads the table of contents only; the linker reads the bodies that it needs.
 static LLVMModuleRef open_libdevice(OxLlvmRun *run, const char *wanted) {
   OxJob *job = run->job;
-  const OxFound *found = ox_find_part(&job->tc, OX_PART_LIBDEVICE);
-  if (!found->path) {
-    ox_error(job->ctx, place_of(run, wanted), "'%s' needs libdevice: %s", wanted, found->problem);
+  const char *path = ox_libdevice_for(job, wanted);
+  if (!path)
     return NULL;
-  }
   LLVMMemoryBufferRef bytes;
   LLVMModuleRef library = NULL;
   char *message = NULL;
-  if (run->LLVMCreateMemoryBufferWithContentsOfFile(found->path, &bytes, &message) == 0 &&
+  if (run->LLVMCreateMemoryBufferWithContentsOfFile(path, &bytes, &message) == 0 &&
       run->LLVMGetBitcodeModuleInContext2(run->llvm->context, bytes, &library) != 0)
     run->llvm->LLVMDisposeMemoryBuffer(bytes);
   if (!library) {
-    ox_error(job->ctx, OX_UNKNOWN_LOC, "cannot read '%s' as libdevice: %s", found->path,
+    ox_error(job->ctx, OX_UNKNOWN_LOC, "cannot read '%s' as libdevice: %s", path,
              message ? message : run->llvm->error);
     run->llvm->error[0] = 0;
   }
@@ -80,9 +74,9 @@ bool ox_llvm_resolve(OxLlvmRun *run) {
   OX_EACH_FUNCTION(run, f, run->module) {
     const char *name = ox_llvm_name(run, f);
     if (is_wanted(run, f, "llvm.") && !run->LLVMGetIntrinsicID(f))
-      ok = ox_error(run->job->ctx, place_of(run, name), "LLVM %u has no intrinsic '%s'",
+      ok = ox_error(run->job->ctx, ox_place_of(run->job, name), "LLVM %u has no intrinsic '%s'",
                     run->llvm->major, name);
-    if (!is_wanted(run, f, "__nv_") || ox_is_linker_builtin(name))
+    if (!is_wanted(run, f, "__nv_") || ox_is_provided(name))
       continue;
     if (!library && !(library = open_libdevice(run, name)))
       return false;

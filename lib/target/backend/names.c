@@ -63,7 +63,7 @@ static bool rename_symbol(OxJob *job, OxOp *op, OxMap *taken, OxMap *references)
   escape(text, ox_attr_bytes(old), ox_attr_size(old));
   OxOp *holder;
   while ((holder = ox_map_get(taken, name = ox_bytes_attr(job->ctx, text->data, text->size)))) {
-    if (!ox_is_local_symbol(op) || ox_op_attr(op, "nvvm.kernel")) {
+    if (!ox_is_local_symbol(op)) {
       ox_op_error(op, "would be '%s' in PTX, which is another symbol's name", ox_attr_bytes(name));
       ox_report(job->ctx, OX_NOTE, ox_op_loc(holder), "the other symbol");
       return false;
@@ -75,8 +75,8 @@ static bool rename_symbol(OxJob *job, OxOp *op, OxMap *taken, OxMap *references)
   return ox_op_set_attr(op, "sym_name", name);
 }
 
-static void update_references(OxJob *job, const OxMap *references) {
-  for (OxOp *op = job->module; op; op = ox_walk_next(job->module, op)) {
+void ox_update_references(OxOp *module, const OxMap *references) {
+  for (OxOp *op = module; op; op = ox_walk_next(module, op)) {
     const char *slot_name;
     for (size_t slot = 0; (slot_name = ox_kind_slot_name(ox_op_kind(op), slot)); slot++) {
       OxAttr *old = ox_op_attr_at(op, slot), *renamed = old ? ox_map_get(references, old) : NULL;
@@ -101,6 +101,6 @@ bool ox_legalize_names(OxJob *job) {
           !rename_symbol(job, illegal.items[i], taken, references))
         return false;
   if (illegal.count)
-    update_references(job, references);
+    ox_update_references(job->module, references);
   return true;
 }

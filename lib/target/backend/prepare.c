@@ -3,24 +3,33 @@
 #include "target/backend/job.h"
 
 #define GPU_LAYOUT "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
+#define NVVM_LAYOUT                                                                                \
+  "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:128-f32:32:32-f64:64:64-v16:" \
+  "16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64"
 
 typedef struct Survey {
   bool mir, nvvm, kernels;
 } Survey;
 
-static Survey survey(OxJob *job) {
+static bool is_kernel(const OxOp *op) {
+  return ox_op_attr(op, "nvvm.kernel") ||
+         ox_attr_int(ox_op_attr(op, "CConv")) == OX_LLVM_PTX_KERNEL;
+}
+
+static Survey survey(OxJob *job, OxOp *module) {
   Survey found = {0};
   const OxOpKind *inline_asm = ox_find_op(job->ctx, "llvm.inline_asm");
   const OxOpKind *function = ox_find_op(job->ctx, "llvm.func");
   const OxDialectDef *llvm = function ? ox_kind_dialect(function) : NULL;
-  for (OxOp *op = job->module; op; op = ox_walk_next(job->module, op)) {
+  for (OxOp *op = module; op; op = ox_walk_next(module, op)) {
     const OxOpKind *kind = ox_op_kind(op);
     if (kind == function) {
-      found.kernels |= ox_op_attr(op, "nvvm.kernel") != NULL;
+      found.kernels |= is_kernel(op);
     } else if (kind == inline_asm) {
       job->has_inline_asm = true;
     } else if (ox_kind_dialect(kind) != llvm) {
       found.mir |= ox_starts_with(ox_op_name(op), "mir.");
+      found.kernels |= ox_op_is(op, "mir.kernel");
       found.nvvm |= ox_starts_with(ox_op_name(op), "nvvm.");
       job->has_inline_asm |= ox_op_is(op, "nvvm.inline_ptx");
     }
@@ -34,11 +43,34 @@ static void own_module(OxJob *job) {
   job->owns_module = true;
 }
 
-static bool lower_mir(OxJob *job) {
+static void observe_pass(void *data, OxPassEvent event, const char *pass, OxOp *root) {
+  if (event == OX_BEFORE_PASS)
+    ox_start_clock(data);
+  else if (event == OX_AFTER_PASS)
+    ox_end_stage(data, OX_STAGE_PASS, pass, NULL);
+}
+
+static bool run_passes(OxJob *job, OxOp *module, const char *passes) {
+  OxPipeline *pipeline = ox_pipeline_create(job->ctx);
+  if (job->options.observer && module == job->module)
+    ox_pipeline_observe(pipeline, observe_pass, job);
+  bool ok = ox_pipeline_add(pipeline, passes) && ox_pipeline_run(pipeline, module);
+  ox_pipeline_destroy(pipeline);
+  return ok;
+}
+
+static const char *default_pipeline(const OxJob *job) {
   // A debugger finds variables in their slots.
-  bool keep_slots = ox_job_has(job, OX_COMPILE_DEBUG) && job->options.opt_level == OX_O0;
-  own_module(job);
-  return ox_run_passes(job->module, keep_slots ? "keep-variables,lower-to-llvm" : "mem2reg,lower-to-llvm");
+  if (ox_job_has(job, OX_COMPILE_DEBUG))
+    return "nvvm-return-updates,keep-variables,lower-to-llvm";
+  if (!job->for_gpu || job->options.opt_level == OX_O0)
+    return "nvvm-return-updates,mem2reg,unroll,lower-to-llvm";
+  return "nvvm-return-updates,inline,sroa,mem2reg,unroll,canonicalize,cse,hoist-checks,lower-to-"
+         "llvm";
+}
+
+static bool lower_mir(OxJob *job, OxOp *module) {
+  return run_passes(job, module, default_pipeline(job));
 }
 
 bool ox_is_local_symbol(const OxOp *op) {
@@ -55,6 +87,16 @@ static void mark_convergent(OxJob *job) {
     if (ox_op_kind(op) == function ? !ox_starts_with(ox_attr_bytes(ox_symbol_name(op)), "llvm.")
                                    : ox_op_kind(op) == call && !ox_op_attr(op, "callee"))
       ox_op_set_attr(op, "convergent", unit);
+}
+
+// Only a launch uses a kernel, so one with local linkage would be dropped.
+static void expose_kernels(OxJob *job) {
+  for (OxOp *op = ox_block_first(ox_op_body(job->module)); op; op = ox_op_next(op))
+    if (is_kernel(op) && ox_attr_int(ox_op_attr(op, "linkage")) != OX_LLVM_EXTERNAL &&
+        ox_op_body(op) && job->options.format != OX_TO_LLVM_IR)
+      ox_op_set_attr(op, "linkage",
+                     ox_enum_attr(job->ctx, ox_attr_name(ox_op_attr(op, "linkage")),
+                                  ox_is_local_symbol(op) ? OX_LLVM_EXTERNAL : OX_LLVM_WEAK_ODR));
 }
 
 static const char *triple_of(const OxJob *job) {
@@ -85,7 +127,7 @@ static bool replace_libc(OxJob *job) {
   const OxPassDef *pass;
   for (size_t i = 0; (pass = ox_pass_at(job->ctx, i)); i++)
     if (strcmp(pass->name, "convert-libc-to-device") == 0)
-      return ox_run_passes(job->module, pass->name);
+      return run_passes(job, job->module, pass->name);
   return true;
 }
 
@@ -93,9 +135,12 @@ static bool convert_for_gpu(OxJob *job) {
   own_module(job);
   if (!check_triple(job) || !choose_arch(job) || !replace_libc(job))
     return false;
-  job->ptx_version = ox_nvvm_convert(job->module, job->arch, 0);
+  bool libnvvm = job->options.backend == OX_BACKEND_NVVM;
+  ox_start_clock(job);
+  job->ptx_version = ox_nvvm_convert(job->module, job->arch, libnvvm ? OX_NVVM_FOR_LIBNVVM : 0);
   if (!job->ptx_version)
     return false;
+  ox_end_stage(job, OX_STAGE_PASS, "convert-nvvm-to-llvm", NULL);
   unsigned asked = job->options.ptx_version;
   if (asked && asked < job->ptx_version)
     return ox_op_error(job->module, "needs PTX %u.%u on %s, but PTX %u.%u was asked for",
@@ -103,31 +148,59 @@ static bool convert_for_gpu(OxJob *job) {
                        asked / 10, asked % 10);
   job->ptx_version = OX_MAX(job->ptx_version, asked);
   mark_convergent(job);
+  expose_kernels(job);
   ox_apply_float_options(job);
   return ox_legalize_names(job);
 }
 
-bool ox_prepare_module(OxJob *job) {
-  Survey found = survey(job);
-  if (found.mir) {
-    if (!lower_mir(job))
+static bool link_modules(OxJob *job) {
+  for (size_t i = 0; i < job->modules.count; i++) {
+    OxOp *other = job->modules.items[i];
+    if ((survey(job, other).mir && !lower_mir(job, other)) || !ox_merge_module(job, other))
       return false;
-    found = survey(job);
   }
-  // Nothing can call into a cubin but a launch.
-  if (found.kernels && (job->options.format == OX_TO_CUBIN || job->options.format == OX_TO_SASS))
-    job->options.flags |= OX_COMPILE_KERNELS_ONLY;
+  return true;
+}
+
+// Nothing can call into a complete cubin but a launch.
+static bool is_whole_program(const OxJob *job) {
+  return ox_job_wants_cubin(job) && !ox_job_has(job, OX_COMPILE_RELOCATABLE);
+}
+
+// Only LLVM IR may be for the host.
+static bool is_for_gpu(const OxJob *job, Survey found) {
   const char *triple = triple_of(job);
-  job->for_gpu = job->options.format != OX_TO_LLVM_IR || found.nvvm ||
-                 (triple ? ox_starts_with(triple, "nvptx") : job->arch || found.kernels);
+  return job->options.format != OX_TO_LLVM_IR || found.nvvm ||
+         (triple ? ox_starts_with(triple, "nvptx") : job->arch || found.kernels);
+}
+
+bool ox_prepare_module(OxJob *job) {
+  Survey found = survey(job, job->module);
+  job->for_gpu = is_for_gpu(job, found);
+  if (found.mir || job->modules.count) {
+    own_module(job);
+    if ((found.mir && !lower_mir(job, job->module)) || !link_modules(job))
+      return false;
+    found = survey(job, job->module);
+    job->for_gpu = is_for_gpu(job, found);
+  }
+  if (job->binaries.count)
+    job->options.flags &= ~(uint64_t)OX_COMPILE_KERNELS_ONLY;
+  else if (found.kernels && is_whole_program(job))
+    job->options.flags |= OX_COMPILE_KERNELS_ONLY;
   return !job->for_gpu || convert_for_gpu(job);
 }
 
-bool ox_write_ir(OxJob *job, OxLLVMIRDialect dialect) {
-  OxLLVMIROptions options = {.size = sizeof options, .dialect = dialect};
+bool ox_write_ir(OxJob *job) {
+  OxLLVMIROptions options = {.size = sizeof options};
   const char *triple = triple_of(job);
   bool names_gpu = triple && ox_starts_with(triple, "nvptx64");
-  if (job->for_gpu && !(names_gpu && job->options.format == OX_TO_LLVM_IR)) {
+  if (job->options.backend == OX_BACKEND_NVVM) {
+    options.dialect =
+        ox_arch_number(job->arch) < 100 ? OX_LLVMIR_NVVM_TYPED : OX_LLVMIR_NVVM_OPAQUE;
+    options.triple = OX_GPU_TRIPLE;
+    options.data_layout = NVVM_LAYOUT;
+  } else if (job->for_gpu && !(names_gpu && job->options.format == OX_TO_LLVM_IR)) {
     options.triple = OX_GPU_TRIPLE;
     options.data_layout = GPU_LAYOUT;
   }
@@ -135,5 +208,8 @@ bool ox_write_ir(OxJob *job, OxLLVMIRDialect dialect) {
                   : ox_job_has(job, OX_COMPILE_LINE_INFO) ? OX_DEBUG_LINES
                                                           : OX_DEBUG_NONE;
   job->ir.size = 0;
-  return ox_write_llvmir(&job->ir, job->module, &options) && ox_buffer_string(&job->ir);
+  if (!ox_write_llvmir(&job->ir, job->module, &options))
+    return false;
+  ox_end_stage(job, OX_STAGE_LLVM_IR, options.dialect ? "libNVVM" : "LLVM", &job->ir);
+  return ox_buffer_string(&job->ir);
 }

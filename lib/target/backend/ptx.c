@@ -1,4 +1,4 @@
-// PTX versions, and the `.version` line of PTX text.
+// PTX text: its version, and the symbols that it leaves undefined.
 #include "target/backend/job.h"
 
 static const unsigned char versions[] = {70, 71, 72, 73, 74, 75, 76, 77, 78, 80,
@@ -99,4 +99,24 @@ void ox_set_ptx_version(char *ptx, unsigned version) {
     digits[0] = (char)('0' + version / 10);
     digits[2] = (char)('0' + version % 10);
   }
+}
+
+const char *ox_next_extern(OxJob *job, const char **at) {
+  while ((*at = strstr(*at, "\n.extern "))) {
+    const char *line = *at + 1;
+    *at += strcspn(line, "\n") + 1;
+    const char *last_word = (const char *)memrchr(line, ' ', (size_t)(*at - line)) + 1;
+    if (!ox_starts_with(line, ".extern .shared"))
+      return ox_name_at(job, last_word);
+  }
+  return NULL;
+}
+
+bool ox_is_provided(const char *name) {
+  static const char *const names[] = {"vprintf", "malloc", "free", "__assertfail"};
+  for (size_t i = 0; i < OX_COUNT(names); i++)
+    if (strcmp(name, names[i]) == 0)
+      return true;
+  return ox_starts_with(name, "__nv_ptx_builtin_") ||
+         ox_starts_with(name, "__nv_aligned_device_") || ox_starts_with(name, "__cuda_syscall");
 }

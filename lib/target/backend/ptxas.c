@@ -1,4 +1,4 @@
-// PTX to a cubin, through ptxas.
+// PTX to a cubin through ptxas, and on to SASS through nvdisasm.
 #include "target/backend/job.h"
 #include "target/toolchain/process.h"
 
@@ -8,13 +8,17 @@ static bool run_ptxas(OxJob *job, const char *ptxas, int *status) {
   argv[count++] = ox_arena_format(job->arena, "-O%d", (int)job->options.opt_level - OX_O0);
   if (ox_job_has(job, OX_COMPILE_NO_FMAD))
     argv[count++] = "--fmad=false";
-  if (ox_job_has(job, OX_COMPILE_DEBUG) && job->options.opt_level == OX_O0)
+  if (ox_job_is_debuggable(job))
     argv[count++] = "-g";
   else if (ox_job_has(job, OX_COMPILE_DEBUG | OX_COMPILE_LINE_INFO))
     argv[count++] = "-lineinfo";
+  if (ox_job_has(job, OX_COMPILE_RELOCATABLE))
+    argv[count++] = "-c";
+  if (job->options.observer)
+    argv[count++] = "-v";
   argv[count] = OX_INPUT_FILE;
-  job->cubin.size = job->log.size = 0;
-  OxProcess process = {argv, job->ptx.data, job->ptx.size, .result = &job->cubin, .log = &job->log};
+  job->code.size = job->log.size = 0;
+  OxProcess process = {argv, job->ptx.data, job->ptx.size, .result = &job->code, .log = &job->log};
   bool ran = ox_run_process(job->ctx, &process);
   *status = process.status;
   return ran;
@@ -60,8 +64,27 @@ bool ox_assemble(OxJob *job) {
   }
   if (status && job->log.size)
     return ox_blame(job, "ptxas failed", tidy_log(job));
-  if (status || !job->cubin.size)
+  if (status || !job->code.size)
     return ox_error(job->ctx, OX_UNKNOWN_LOC, "'%s' wrote no cubin, and ended with status %d",
                     ptxas->path, status);
+  ox_end_stage(job, OX_STAGE_RESOURCES, "ptxas", &job->log);
+  return true;
+}
+
+bool ox_disassemble(OxJob *job, OxBuffer *out) {
+  const OxFound *nvdisasm = ox_need_part(&job->tc, OX_PART_NVDISASM);
+  if (!nvdisasm)
+    return false;
+  bool lines = ox_job_has(job, OX_COMPILE_DEBUG | OX_COMPILE_LINE_INFO);
+  const char *argv[] = {nvdisasm->path, "--print-code", OX_INPUT_FILE,
+                        lines ? "--print-line-info-inline" : NULL, NULL};
+  out->size = job->log.size = 0;
+  OxProcess process = {argv, job->code.data, job->code.size, .output = out, .log = &job->log};
+  if (!ox_run_process(job->ctx, &process))
+    return false;
+  if (process.status)
+    return ox_error(job->ctx, OX_UNKNOWN_LOC, "'%s' ended with status %d: %s", nvdisasm->path,
+                    process.status, ox_buffer_string(&job->log));
+  ox_end_stage(job, OX_STAGE_SASS, "nvdisasm", out);
   return true;
 }

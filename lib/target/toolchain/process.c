@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio_ext.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,19 +28,42 @@ static int memory_file(void) {
   return high;
 }
 
+static bool write_all(int file, const char *bytes, size_t size) {
+  for (ssize_t written; size; bytes += written, size -= (size_t)written)
+    if ((written = write(file, bytes, size)) < 0)
+      return false;
+  return true;
+}
+
+void ox_child_write(int stream, const void *bytes, size_t size) {
+  if (!write_all(stream, bytes, size))
+    _exit(1);
+}
+
 static bool make_files(Run *run) {
   for (int i = 0; i < FILE_COUNT; i++)
     if ((run->files[i] = memory_file()) < 0)
       return false;
-  const OxProcess *p = run->process;
-  for (size_t done = 0; done < p->input_size;) {
-    ssize_t written =
-        pwrite(run->files[0], (const char *)p->input + done, p->input_size - done, (off_t)done);
-    if (written < 0)
-      return false;
-    done += (size_t)written;
-  }
-  return true;
+  return write_all(run->files[0], run->process->input, run->process->input_size) &&
+         lseek(run->files[0], 0, SEEK_SET) == 0;
+}
+
+static int file_for(const Run *run, int descriptor) {
+  return run
+      ->files[descriptor == STDOUT_FILENO && !run->process->output ? STDERR_FILENO : descriptor];
+}
+
+static int fork_body(const Run *run, pid_t *child) {
+  if ((*child = fork()) != 0)
+    return *child < 0 ? errno : 0;
+  // The handlers and the unwritten output of the host program are not the child's.
+  for (int number = 1; number < SIGRTMIN; number++)
+    signal(number, SIG_DFL);
+  __fpurge(stdout);
+  for (int i = 0; i < FILE_COUNT; i++)
+    if (dup2(file_for(run, i), i) < 0)
+      _exit(1);
+  _exit(run->process->body(run->process->data));
 }
 
 static int spawn(const Run *run, pid_t *child) {
@@ -53,10 +77,8 @@ static int spawn(const Run *run, pid_t *child) {
   posix_spawnattr_setsigmask(&attributes, &none);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
   int error = posix_spawn_file_actions_init(&actions);
-  for (int i = 0; i < FILE_COUNT && !error; i++) {
-    int source = i == STDOUT_FILENO && !run->process->output ? STDERR_FILENO : i;
-    error = posix_spawn_file_actions_adddup2(&actions, run->files[source], i);
-  }
+  for (int i = 0; i < FILE_COUNT && !error; i++)
+    error = posix_spawn_file_actions_adddup2(&actions, file_for(run, i), i);
   char *const *argv = (char *const *)run->process->argv;
   if (!error)
     error = posix_spawnp(child, argv[0], &actions, &attributes, argv, environ);
@@ -76,7 +98,7 @@ static bool run_to_end(void *data) {
   Run *run = data;
   OxProcess *p = run->process;
   pid_t child = 0;
-  int status = 0, error = make_files(run) ? spawn(run, &child) : errno;
+  int status = 0, error = !make_files(run) ? errno : (p->body ? fork_body : spawn)(run, &child);
   while (!error && waitpid(child, &status, 0) < 0)
     error = errno == EINTR ? 0 : errno;
   if (error)
@@ -84,11 +106,11 @@ static bool run_to_end(void *data) {
   collect(run->files[1], p->output);
   collect(run->files[2], p->log);
   collect(run->files[3], p->result);
-  if (WIFSIGNALED(status))
+  if (WIFSIGNALED(status) && !p->may_crash)
     return ox_error(run->ctx, OX_UNKNOWN_LOC, "'%s' crashed: signal %d (%s)%s%s", p->argv[0],
                     WTERMSIG(status), strsignal(WTERMSIG(status)), p->log->size ? "\n" : "",
                     ox_buffer_string(p->log));
-  p->status = WEXITSTATUS(status);
+  p->status = WIFSIGNALED(status) ? -1 : WEXITSTATUS(status);
   return true;
 }
 

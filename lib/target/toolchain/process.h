@@ -12,8 +12,17 @@ typedef struct OxProcess {
   OxBuffer *output; // gets its standard output; NULL sends that to `log`
   OxBuffer *result; // gets what it writes to OX_RESULT_FILE; may be NULL
   OxBuffer *log;    // gets its standard error
+  bool may_crash;   // a signal is then no error, and gives the status -1
   int status;       // afterwards, its exit status
+  /// If set, the child is a copy of this process that calls it and exits with its result; argv[0]
+  /// only names it. This contains a library that may print, exit or crash.
+  int (*body)(void *data);
+  void *data;
 } OxProcess;
+
+/// For `body`: sends bytes to `log` or to `result`.
+enum { OX_CHILD_LOG = 2, OX_CHILD_RESULT = 3 };
+void ox_child_write(int stream, const void *bytes, size_t size);
 
 #define OX_INPUT_FILE "/proc/self/fd/0"
 #define OX_RESULT_FILE "/proc/self/fd/3"

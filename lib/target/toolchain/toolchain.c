@@ -244,6 +244,7 @@ const OxFound *ox_find_part(OxToolchain *tc, OxPart part) {
   const char *setting = setting_of(tc, part);
   if (setting ? try_setting(&s, setting) : search(&s, part))
     return s.found;
+  s.found->was_meant = setting != NULL;
   const char *what =
       s.rejected ? ox_arena_format(tc->arena, "cannot use %s: %s", s.def->name, s.rejected)
       : setting  ? ox_arena_format(tc->arena, "cannot find %s at '%s'", s.def->name, setting)
@@ -261,14 +262,19 @@ const OxFound *ox_need_part(OxToolchain *tc, OxPart part) {
   return NULL;
 }
 
-bool ox_load_symbols(OxToolchain *tc, OxPart part, const char *names, void *table) {
-  const OxFound *found = ox_need_part(tc, part);
-  for (char *slot = table; found && *names; names += strlen(names) + 1, slot += sizeof(void *)) {
+const char *ox_try_symbols(OxToolchain *tc, OxPart part, const char *names, void *table) {
+  const OxFound *found = ox_find_part(tc, part);
+  for (char *slot = table; found->path && *names; names += strlen(names) + 1) {
     void *address = dlsym(found->library, names);
     if (!address)
-      return ox_error(tc->ctx, OX_UNKNOWN_LOC, "'%s' lacks the function %s; %s, or point %s at it",
-                      found->path, names, part_defs[part].advice, part_defs[part].variable);
-    memcpy(slot, (void *)&address, sizeof address);
+      return ox_arena_format(tc->arena, "'%s' lacks the function %s; %s, or point %s at it",
+                             found->path, names, part_defs[part].advice, part_defs[part].variable);
+    slot = mempcpy(slot, (void *)&address, sizeof address);
   }
-  return found != NULL;
+  return found->problem;
+}
+
+bool ox_load_symbols(OxToolchain *tc, OxPart part, const char *names, void *table) {
+  const char *problem = ox_try_symbols(tc, part, names, table);
+  return !problem || ox_error(tc->ctx, OX_UNKNOWN_LOC, "%s", problem);
 }

@@ -23,6 +23,7 @@ typedef enum OxPart {
 
 typedef struct OxFound {
   bool searched;
+  bool was_meant;      // it is missing, though a setting names it
   const char *path;    // NULL if the part is missing
   void *library;       // from dlopen
   const char *problem; // why it is missing, and how to mend that
@@ -61,5 +62,7 @@ const OxFound *ox_need_part(OxToolchain *tc, OxPart part);
 /// Fills `table` with a pointer for each of `names`, which an empty name ends. A missing library
 /// or function is an error.
 bool ox_load_symbols(OxToolchain *tc, OxPart part, const char *names, void *table);
+/// The same, but it reports nothing: it returns the problem, or NULL.
+const char *ox_try_symbols(OxToolchain *tc, OxPart part, const char *names, void *table);
 
 #endif

@@ -1,9 +1,13 @@
 // The tables of functions and constants, beside the headers of the libraries that they describe.
 #ifdef WITH_CUDA
 #include <cuda.h>
+#include <nvJitLink.h>
+#include <nvvm.h>
 
 #include "target/backend/cuda_api.h"
 
+OX_NVVM_FUNCTIONS(OX_SYMBOL_CHECK)
+OX_JITLINK_FUNCTIONS(OX_SYMBOL_CHECK)
 OX_DEVICE_FUNCTIONS(OX_SYMBOL_CHECK)
 #define CONSTANTS OX_CUDA_CONSTANTS
 #else
@@ -11,13 +15,16 @@ OX_DEVICE_FUNCTIONS(OX_SYMBOL_CHECK)
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Comdat.h>
 #include <llvm-c/Core.h>
+#include <llvm-c/DebugInfo.h>
 #include <llvm-c/ErrorHandling.h>
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Linker.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
 #include "target/backend/llvm_api.h"
+#include "target/import/importer.h"
 
+OX_LLVM_IMPORT_FUNCTIONS(OX_SYMBOL_CHECK)
 OX_LLVM_CORE_FUNCTIONS(OX_SYMBOL_CHECK)
 OX_LLVM_BACKEND_FUNCTIONS(OX_SYMBOL_CHECK)
 #define CONSTANTS OX_LLVM_CONSTANTS
