@@ -1,9 +1,6 @@
 // Prints the embedded PTX. A CUDA program would hand it to cuModuleLoadData().
-#include <stddef.h>
-#include <stdio.h>
+#include "vecadd_ptx.h"
 
-// The generated header "vecadd_ptx.h" declares these too.
-extern const unsigned char vecadd_ptx[];
-extern const size_t vecadd_ptx_size;
+#include <stdio.h>
 
 int main(void) { return fwrite(vecadd_ptx, 1, vecadd_ptx_size, stdout) != vecadd_ptx_size; }

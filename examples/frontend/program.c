@@ -53,7 +53,7 @@ static bool read_program(Compiler *c, OxOp *module) {
 
 OxOp *kern_compile(OxContext *ctx, const char *path) {
   OxBuffer source = {.ctx = ctx};
-  if (!ox_read_file(&source, path))
+  if (!ox_read_file(&source, path) || !ox_context_add_source(ctx, path, source.data, source.size))
     return NULL;
   Compiler c = {ctx, ox_arena_create(ctx), ox_builder_create(ctx), .path = path, .line = 1};
   c.at = ox_buffer_string(&source);
