@@ -20,7 +20,7 @@ each() {
 each '\.(c|h|cu|cpp)$' clang-format --dry-run --Werror
 # Inputs/ holds programs for the tests to compile, some of them odd on purpose, and
 # examples/embed includes a header that only its own build makes.
-batch=8 each '^((lib|tools|examples/(dialect|frontend))/.*|(bench/[^/]*|test/unit|test/plugin)/[^/]*)\.c$' \
+batch=8 each '^((lib|tools|examples/(dialect|frontend))/.*|(bench/[^/]*|test/(unit|plugin|fuzz))/[^/]*)\.c$' \
   clang-tidy --quiet -p build "--extra-arg=-I$PWD/build/include" "--extra-arg=-I$PWD/build/generated" \
   --extra-arg=-isystem/usr/lib/llvm-22/include
 each '\.py$' ruff check --quiet
