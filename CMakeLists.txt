@@ -24,7 +24,7 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 add_compile_definitions(_GNU_SOURCE)
 # Table rows name only the fields that they use, and hooks ignore arguments that they do not need.
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
-  -Wno-format-nonliteral -Wno-missing-field-initializers -Wno-unused-parameter
+  -Wno-format-nonliteral -Wno-missing-field-initializers -Wno-unused-parameter -Wno-string-concatenation
   -fno-strict-aliasing -fno-semantic-interposition "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/="
   $<$<BOOL:${OX_WERROR}>:-Werror>)
 if(OX_SANITIZE)
