@@ -9,6 +9,7 @@
 #include "passes/passes.h"
 #include "runtime/runtime.h"
 #include "target/compile.h"
+#include "target/import.h"
 #include "target/llvmir.h"
 
 OX_BEGIN_DECLS
