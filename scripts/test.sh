@@ -1,23 +1,47 @@
 #!/bin/bash
 # On Debian 12: installs what the tests need, builds, and runs them.
 #
-#   scripts/test.sh [--sanitize] [lit's options and paths]
+#   scripts/test.sh [MODE] [lit's options and paths]
 #
-# --sanitize builds into build-sanitize/ with ASan and UBSan.
+# Each mode has a build folder of its own:
+#   --sanitize   under ASan and UBSan
+#   --races      under ThreadSanitizer; by default the tests that use many threads
+#   --coverage   then reports the lines of lib/ that ran
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/packages.sh
 
-build=build
-options=()
-if [ "${1:-}" = --sanitize ]; then
+mode=${1:-} build=build options=() tests=(test)
+case $mode in
+--sanitize) options=("-DOX_SANITIZE=address,undefined" "-DCMAKE_C_FLAGS_DEBUG=-g1 -O1") ;;
+--races)
+  options=(-DOX_SANITIZE=thread "-DCMAKE_C_FLAGS_DEBUG=-g1 -O1")
+  tests=(test/unit test/passes test/llvmir)
+  ;;
+--coverage)
+  install_packages gcovr
+  options=("-DCMAKE_C_FLAGS_DEBUG=--coverage -fprofile-update=atomic")
+  ;;
+esac
+if [ ${#options[@]} -gt 0 ]; then
+  build="build${mode#-}"
+  options+=(-DCMAKE_BUILD_TYPE=Debug)
   shift
-  build="build-sanitize"
-  options=("-DOX_SANITIZE=address,undefined" -DCMAKE_BUILD_TYPE=Debug "-DCMAKE_C_FLAGS_DEBUG=-g1 -O1")
 fi
-[[ " $*" == *" test"* ]] || set -- "$@" test
+[[ " $*" != *" test"* ]] || tests=()
 
 install_to_test
 cmake -B "$build" "${options[@]}" --log-level=WARNING
 cmake --build "$build" --parallel "$(nproc)" --target all unit-tests >/dev/null
-/usr/lib/llvm-22/bin/lit --succinct --verbose --no-progress-bar "-Dbuild=$build" "$@"
+find "$build" -name '*.gcda' -delete
+status=0
+/usr/lib/llvm-22/bin/lit --succinct --verbose --no-progress-bar "-Dbuild=$build" "$@" "${tests[@]}" ||
+  status=$?
+
+if [ "$mode" = --coverage ]; then
+  echo "Code that only a GPU's driver reaches, here run against a mock:"
+  gcovr "$build" --filter lib/runtime/gpu/
+  echo "The rest of lib/:"
+  gcovr "$build" --filter lib/ --exclude lib/runtime/gpu/ --sort-uncovered
+fi
+exit $status

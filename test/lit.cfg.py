@@ -26,6 +26,7 @@ config.environment = os.environ | {
     "PATH": path,
     "OX_CACHE": "",
     "ASAN_OPTIONS": "abort_on_error=1:protect_shadow_gap=0",
+    "TSAN_OPTIONS": "halt_on_error=1:abort_on_error=1",
     "UBSAN_OPTIONS": "abort_on_error=1:print_stacktrace=1",
 }
 config.substitutions += [
@@ -35,13 +36,15 @@ config.substitutions += [
     ("%build", str(build)),
 ]
 
+cache = (build / "CMakeCache.txt").read_text()
 features = {
     "gpu": Path("/dev/nvidiactl").exists(),
     "cuda": shutil.which("ptxas", path=path) is not None,
     "chromium": shutil.which("chromium", path=path) is not None,
     "nvdisasm": shutil.which("nvdisasm", path=path) is not None,
-    "sanitizers": "\nOX_SANITIZE:STRING=\n" not in (build / "CMakeCache.txt").read_text(),
+    "sanitizers": "\nOX_SANITIZE:STRING=\n" not in cache,
 }
+features["release"] = "BUILD_TYPE:STRING=Release\n" in cache and not features["sanitizers"]
 config.available_features |= {name for name, present in features.items() if present}
 
 # Python can load a sanitized libox only if the sanitizer's runtime comes first.
