@@ -9,8 +9,10 @@
 #include "passes/passes.h"
 #include "runtime/runtime.h"
 #include "target/compile.h"
+#include "target/graph.h"
 #include "target/import.h"
 #include "target/llvmir.h"
+#include "target/toolchain.h"
 
 OX_BEGIN_DECLS
 

@@ -19,7 +19,7 @@ typedef struct Options {
   OxRegistrar plugins[MAX_PLUGINS];
   size_t plugin_count;
   bool generic, all_locations, no_locations, unregistered, split, verify_diagnostics, verify_each;
-  bool print_before, print_after, print_failure, timing, no_threads, list_ops, replay;
+  bool print_before, print_after, print_failure, timing, no_threads, list_ops, replay, view_cfg;
 } Options;
 
 static unsigned print_flags(const Options *o) {
@@ -163,9 +163,10 @@ static bool run_piece(Options *o, const char *text, size_t size, unsigned line, 
   Expectations *expected = o->verify_diagnostics ? expect_begin(ctx, name, line, text, size) : NULL;
   OxOp *module = ox_parse_fragment(ctx, name, line, text, size);
   OxBuffer printed = {.ctx = ctx};
-  ok = ok && ox_verify(module) && ox_pipeline_run(pipeline, module) &&
-       ox_print(&printed, module, print_flags(o)) &&
-       ox_buffer_append(out, printed.data, printed.size);
+  ok =
+      ok && ox_verify(module) && ox_pipeline_run(pipeline, module) &&
+      (o->view_cfg ? ox_write_cfg(&printed, module) : ox_print(&printed, module, print_flags(o))) &&
+      ox_buffer_append(out, printed.data, printed.size);
   if (expected)
     ok = expect_end(expected);
   ox_context_destroy(ctx);
@@ -207,6 +208,8 @@ int ox_opt_main(int argc, char **argv, const char *name, OxRegistrar registrar) 
       {"o", NULL, "FILE", "Write to FILE, not to standard output.", .value = &o.output},
       {"pass-pipeline", "p", "TEXT", "Run passes, as in 'builtin.module(any(mem2reg))'.",
        .apply = add_pipeline},
+      {"view-cfg", NULL, NULL, "Write the control-flow graphs as DOT, in place of the IR.",
+       .on = &o.view_cfg},
       {"print-generic", "mlir-print-op-generic", NULL, "Print every op in the generic form.",
        .on = &o.generic},
       {"print-debuginfo", "mlir-print-debuginfo", NULL, "Print a location for every op.",
@@ -255,6 +258,7 @@ int ox_opt_main(int argc, char **argv, const char *name, OxRegistrar registrar) 
   if (o.list_ops)
     return list_ops(o.ctx);
   // The context is left to the end of the process, which frees it faster.
-  bool ok = o.split || o.verify_diagnostics || o.replay ? run_pieces(&o) : run_file(&o);
+  bool ok =
+      o.split || o.verify_diagnostics || o.replay || o.view_cfg ? run_pieces(&o) : run_file(&o);
   return ok ? TOOL_OK : TOOL_FAILED;
 }
