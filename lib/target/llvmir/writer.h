@@ -364,6 +364,8 @@ void ox_ll_metadata(Writer *w, const OxAttr *value);
 
 /// Writes the definition of a `#llvm.di_*` node; false if the attribute is none.
 bool ox_ll_debug_node(Writer *w, const OxAttr *attr);
+/// Whether LLVM 7 knows each step of a `#llvm.di_expression`.
+bool ox_ll_is_old_expression(Writer *w, const OxAttr *expression);
 /// The debug node itself or its nearest scope of this kind, or NULL.
 const OxAttr *ox_ll_outer_scope(const OxAttr *scope, OxLlvmAttr kind);
 bool ox_ll_is_definition(const OxAttr *subprogram);

@@ -26,12 +26,12 @@ static const struct Kind {
     [OX_LLVM_DI_NAMESPACE] = {"Namespace", "!scope name exportSymbols"},
     [OX_LLVM_DI_SUBPROGRAM] = {"Subprogram",
                                "name linkageName scope file line type scopeLine unit=compileUnit "
-                               "+spFlags=subprogramFlags retainedNodes +annotations"},
+                               "+spFlags=subprogramFlags +retainedNodes +annotations"},
     [OX_LLVM_DI_LEXICAL_BLOCK] = {"LexicalBlock", "!scope file line column"},
     [OX_LLVM_DI_LEXICAL_BLOCK_FILE] = {"LexicalBlockFile", "!scope file #discriminator"},
     [OX_LLVM_DI_BASIC_TYPE] = {"BasicType", "tag name size=sizeInBits encoding"},
     [OX_LLVM_DI_DERIVED_TYPE] = {"DerivedType",
-                                 "#tag name !baseType size=sizeInBits align=alignInBits "
+                                 "name !baseType size=sizeInBits align=alignInBits "
                                  "offset=offsetInBits dwarfAddressSpace"},
     [OX_LLVM_DI_COMPOSITE_TYPE] = {"CompositeType",
                                    "#tag name file line scope baseType flags size=sizeInBits "
@@ -104,6 +104,19 @@ static void put_expression(Writer *w, const OxAttr *expression) {
   put_char(w, ')');
 }
 
+bool ox_ll_is_old_expression(Writer *w, const OxAttr *expression) {
+  static const char old[] = " LLVM_fragment stack_value swap constu plus_uconst plus minus mul div "
+                            "mod or and xor shl shr shra deref xderef lit0 not dup ";
+  const OxAttr *operations = ox_attr_at(expression, 0);
+  for (size_t i = 0; i < ox_attr_count(operations); i++) {
+    int64_t opcode = ox_attr_int(ox_attr_at(ox_attr_at(operations, i), 0));
+    const char *name = ox_enum_keyword(w->ctx, "llvm.dw_op", opcode) + strlen("DW_OP_");
+    if (!ox_ll_is_listed(old, name, strlen(name)))
+      return false;
+  }
+  return true;
+}
+
 const OxAttr *ox_ll_outer_scope(const OxAttr *scope, OxLlvmAttr kind) {
   while (scope && ox_llvm_attr(scope) != kind) {
     const OxAttr *unit = ox_attr_find(scope, "compileUnit");
@@ -133,7 +146,7 @@ static void put_unit_globals(Writer *w, const OxAttr *unit) {
 }
 
 enum { LOCAL_TO_UNIT = 4, DEFINITION = 8, OPTIMIZED = 16 };
-enum { TAG_STRUCTURE = 0x13, TAG_VARIABLE = 0x34 };
+enum { TAG_MEMBER = 0xd, TAG_STRUCTURE = 0x13, TAG_VARIABLE = 0x34 };
 
 static int64_t subprogram_flags(const OxAttr *attr) {
   return ox_attr_int(ox_attr_find(attr, "subprogramFlags"));
@@ -219,6 +232,12 @@ static void put_elements(Writer *w, const OxAttr *composite) {
   }
 }
 
+static void put_derived_tag(Writer *w, int64_t tag) {
+  if (tag == TAG_VARIABLE)
+    put(w, "flags: DIFlagStaticMember, ");
+  PUT_FORMAT(w, "tag: %d, ", tag == TAG_VARIABLE && w->typed ? TAG_MEMBER : (int)tag);
+}
+
 // The fields that are not one parameter each.
 static void put_derived_fields(Writer *w, const OxAttr *attr) {
   int64_t flags = subprogram_flags(attr);
@@ -226,15 +245,22 @@ static void put_derived_fields(Writer *w, const OxAttr *attr) {
   case OX_LLVM_DI_COMPILE_UNIT:
     put_unit_globals(w, attr);
     break;
+  case OX_LLVM_DI_GLOBAL_VARIABLE: // LLVM 7 wants a name even for a string literal
+    if (w->typed && !ox_attr_find(attr, "name"))
+      put(w, "name: \"unnamed\", ");
+    break;
+  case OX_LLVM_DI_SUBRANGE:
+    if (w->typed && !ox_attr_find(attr, "count"))
+      put(w, "count: -1, ");
+    break;
   case OX_LLVM_DI_GLOBAL_VARIABLE_EXPRESSION:
     put(w, "expr: ");
     put_expression(w, ox_attr_find(attr, "expr"));
     put(w, ", ");
     break;
   case OX_LLVM_DI_DERIVED_TYPE:
+    put_derived_tag(w, ox_attr_int(ox_attr_find(attr, "tag")));
     put_extra_data(w, ox_attr_find(attr, "extraData"));
-    if (ox_attr_int(ox_attr_find(attr, "tag")) == TAG_VARIABLE)
-      put(w, "flags: DIFlagStaticMember, ");
     break;
   case OX_LLVM_DI_COMPOSITE_TYPE:
     put_elements(w, attr);

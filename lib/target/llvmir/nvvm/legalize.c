@@ -143,6 +143,9 @@ bool ox_ll_nvvm_intrinsic(Writer *w, Call *call) {
     }
     return false;
   }
+  if (w->typed && starts_with(base, "dbg.") && call->count == 3 &&
+      !ox_ll_is_old_expression(w, call->arguments[2].attr))
+    return false;
   if (starts_with(base, "nvvm.")) {
     check_nvidia(w, call);
   } else if (is_listed(" memcpy memcpy.inline memmove memset memset.inline ", base) &&
