@@ -14,7 +14,9 @@ import numpy as np
 COUNT = 24
 MODE = sys.argv[1]
 INTS = ["i8", "i16", "i32", "i48", "i64", "i128"]
-FLOATS = {"f16": "i16", "f32": "i32", "f64": "i64"} | ({} if MODE == "portable" else {"bf16": "i16"})
+FLOATS = {"f16": "i16", "f32": "i32", "f64": "i64"} | (
+    {} if MODE == "portable" else {"bf16": "i16"}
+)
 REALS = [0.0, -0.0, 0.5, -0.5, 0.49999997, 1.5, 2.5, -2.5, 127.5, -128.5, 255.5, 65504.0, 3e-8]
 REALS += [2.0**31, -(2.0**31), 2.0**32, 2.0**63, -1e30, 1 + 2**-8 + 2**-40, 1e-40, 1 / 3]
 REALS += [math.inf, -math.inf, math.nan]

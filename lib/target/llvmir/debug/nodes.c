@@ -30,9 +30,8 @@ static const struct Kind {
     [OX_LLVM_DI_LEXICAL_BLOCK] = {"LexicalBlock", "!scope file line column"},
     [OX_LLVM_DI_LEXICAL_BLOCK_FILE] = {"LexicalBlockFile", "!scope file #discriminator"},
     [OX_LLVM_DI_BASIC_TYPE] = {"BasicType", "tag name size=sizeInBits encoding"},
-    [OX_LLVM_DI_DERIVED_TYPE] = {"DerivedType",
-                                 "name !baseType size=sizeInBits align=alignInBits "
-                                 "offset=offsetInBits dwarfAddressSpace"},
+    [OX_LLVM_DI_DERIVED_TYPE] = {"DerivedType", "name !baseType size=sizeInBits align=alignInBits "
+                                                "offset=offsetInBits dwarfAddressSpace"},
     [OX_LLVM_DI_COMPOSITE_TYPE] = {"CompositeType",
                                    "#tag name file line scope baseType flags size=sizeInBits "
                                    "align=alignInBits +dataLocation +rank +allocated +associated"},
