@@ -84,7 +84,8 @@ static void put_comdats(Writer *w, OxOp *comdat) {
 void ox_ll_global(Writer *w, OxOp *op) {
   switch (ox_llvm_op(op)) {
   case OX_LLVM_GLOBAL:
-    put_variable(w, op, decor_of(w, op));
+    if (!w->nvvm || !ox_ll_is_used_list(op))
+      put_variable(w, op, decor_of(w, op));
     break;
   case OX_LLVM_ALIAS:
   case OX_LLVM_IFUNC:
@@ -184,6 +185,8 @@ void ox_ll_versions(Writer *w, bool debug_info) {
 
 void ox_ll_module_lists(Writer *w) {
   OxOp *module = w->module->op;
+  if (w->nvvm)
+    ox_ll_used_list(w);
   put_structors(w, OX_LLVM_GLOBAL_CTORS, "global_ctors");
   put_structors(w, OX_LLVM_GLOBAL_DTORS, "global_dtors");
   OX_EACH_OP(op, ox_op_body(module)) {

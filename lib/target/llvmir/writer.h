@@ -72,6 +72,7 @@ enum {
   ROLE_TAGS,
   ROLE_HELPER,
   ROLE_UNIT,
+  ROLE_SCOPE,
   ROLE_FREE, // the first of the numbers that a file may use with keys of its own
 };
 
@@ -396,6 +397,9 @@ bool ox_ll_nvvm_instruction(Writer *w, OxOp *op, const Decor *decor);
 bool ox_ll_nvvm_intrinsic(Writer *w, Call *call);
 /// Writes the annotations that make a function a kernel and bound its launch.
 void ox_ll_annotate(Writer *w, OxOp *func);
+/// Writes `@llvm.used`, with what the module's own has and all that the host may look up.
+void ox_ll_used_list(Writer *w);
+bool ox_ll_is_used_list(const OxOp *op);
 bool ox_ll_typed_instruction(Writer *w, OxOp *op, const Decor *decor);
 /// Writes the casts that a call of a function needs, and notes them in `call`.
 void ox_ll_typed_call(Writer *w, Call *call);

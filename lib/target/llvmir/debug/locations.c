@@ -97,6 +97,15 @@ static bool is_same_subprogram(const OxAttr *a, const OxAttr *b) {
          (ox_attr_find(a, "recId") && ox_attr_find(a, "recId") == ox_attr_find(b, "recId"));
 }
 
+static bool lies_in_function(Writer *w, const OxAttr *scope) {
+  CacheEntry *entry = cached(w, scope, ROLE_SCOPE);
+  if (!entry) {
+    entry = ox_ll_cache_add(w, scope, ROLE_SCOPE);
+    entry->pointer = (void *)ox_ll_outer_scope(scope, OX_LLVM_DI_SUBPROGRAM);
+  }
+  return is_same_subprogram(entry->pointer, w->subprogram);
+}
+
 static void put_place(Writer *w, const Place *place) {
   enum { MAX_COLUMN = 65535 };
   put(w, "!DILocation(line: ");
@@ -108,9 +117,7 @@ static void put_place(Writer *w, const Place *place) {
   if (place->inlined_at) {
     put(w, ", inlinedAt: ");
     put_node(w, place->inlined_at);
-  } else if (place->scope &&
-             !is_same_subprogram(ox_ll_outer_scope(place->scope, OX_LLVM_DI_SUBPROGRAM),
-                                 w->subprogram)) {
+  } else if (place->scope && !lies_in_function(w, place->scope)) {
     // Code from another function counts as inlined, or LLVM would discard all debug info.
     put(w, ", inlinedAt: ");
     put_place(w, &(Place){0});
@@ -134,6 +141,24 @@ static OxLoc leading_part(Writer *w, const OxAttr *fused) {
   return OX_UNKNOWN_LOC;
 }
 
+static Place locate(Writer *w, OxLoc loc, Place place);
+
+// The node of a caller's location. Many ops share each, and it depends only on the function.
+static const OxAttr *call_site(Writer *w, OxLoc loc, Place place) {
+  const OxAttr *key =
+      place.scope || place.name || place.inlined_at ? NULL : ox_loc_attr(w->ctx, loc);
+  const CacheEntry *entry = key ? cached(w, key, (uintptr_t)w->subprogram) : NULL;
+  if (entry)
+    return entry->pointer;
+  size_t start = w->out.size;
+  Place caller = locate(w, loc, place);
+  put_place(w, &caller);
+  OxAttr *node = ox_ll_take(w, start);
+  if (key)
+    ox_ll_cache_add(w, key, (uintptr_t)w->subprogram)->pointer = node;
+  return node;
+}
+
 // Fills in the place of `loc`, which lies in `place`. Without a subprogram it skips call sites.
 static Place locate(Writer *w, OxLoc loc, Place place) {
   while (ox_loc_is_explicit(loc)) {
@@ -147,10 +172,7 @@ static Place locate(Writer *w, OxLoc loc, Place place) {
       place.scope = is_local_scope(first) ? first : place.scope;
       loc = leading_part(w, attr);
     } else if (w->subprogram) {
-      size_t start = w->out.size;
-      Place caller = locate(w, loc, place);
-      put_place(w, &caller);
-      place = (Place){.inlined_at = ox_ll_take(w, start)};
+      place = (Place){.inlined_at = call_site(w, loc, place)};
       loc = ox_attr_loc((OxAttr *)first);
     }
   }

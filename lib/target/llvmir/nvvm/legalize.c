@@ -248,14 +248,66 @@ static void annotate_grid_constants(Writer *w, OxOp *func) {
   }
 }
 
+static bool is_kernel(const OxOp *func) {
+  return ox_op_attr(func, "nvvm.kernel") ||
+         ox_attr_int(ox_op_attr_at(func, OX_LLVM_FUNC_CCONV)) == OX_LLVM_PTX_KERNEL;
+}
+
 void ox_ll_annotate(Writer *w, OxOp *func) {
   w->op = func;
   if (ox_op_attr(func, "nvvm.blocksareclusters"))
     ox_ll_fail(w, "has 'nvvm.blocksareclusters', which libNVVM does not support");
-  if (ox_op_attr(func, "nvvm.kernel") ||
-      ox_attr_int(ox_op_attr_at(func, OX_LLVM_FUNC_CCONV)) == OX_LLVM_PTX_KERNEL)
+  if (is_kernel(func))
     annotate(w, func, "kernel", "", 1);
   for (size_t i = 0; i < OX_COUNT(bounds); i++)
     annotate_bound(w, func, &bounds[i]);
   annotate_grid_constants(w, func);
+}
+
+// ---- What link-time optimisation must keep ----
+
+bool ox_ll_is_used_list(const OxOp *op) {
+  return ox_llvm_op(op) == OX_LLVM_GLOBAL &&
+         !strcmp(ox_attr_bytes(ox_symbol_name(op)), "llvm.used");
+}
+
+// The host reaches kernels, and globals in global and constant memory, by their names.
+static bool is_for_host(const OxOp *op) {
+  enum { GLOBAL = 1, CONSTANT = 4 };
+  if (ox_llvm_op(op) == OX_LLVM_FUNC)
+    return ox_op_body(op) && is_kernel(op);
+  if (ox_llvm_op(op) != OX_LLVM_GLOBAL ||
+      ox_attr_int(ox_op_attr_at(op, OX_LLVM_SYM_LINKAGE)) != OX_LLVM_EXTERNAL)
+    return false;
+  int64_t space = ox_attr_int(ox_op_attr_at(op, OX_LLVM_GLOBAL_ADDR_SPACE));
+  return (space == GLOBAL || space == CONSTANT) &&
+         (ox_op_body(op) || ox_op_attr_at(op, OX_LLVM_GLOBAL_VALUE));
+}
+
+static void put_used(Writer *w, const OxOp *symbol, size_t index) {
+  OxType *generic = ox_llvm_ptr_type(w->ctx, 0);
+  put_comma(w, index);
+  put_type(w, generic);
+  put(w, ox_ll_address_type(w, symbol) == generic ? " bitcast (" : " addrspacecast (");
+  ox_ll_typed_symbol(w, symbol);
+  put(w, " to ");
+  put_type(w, generic);
+  put_char(w, ')');
+}
+
+void ox_ll_used_list(Writer *w) {
+  size_t start = w->out.size, count = 0;
+  OX_EACH_OP(op, ox_op_body(w->module->op)) {
+    if (is_for_host(op))
+      put_used(w, op, count++);
+    OX_EACH_OP(item, ox_ll_is_used_list(op) ? ox_op_body(op) : NULL)
+      if (ox_llvm_op(item) == OX_LLVM_ADDRESSOF)
+        put_used(w, ox_symbol_lookup(w->module->symbols, ox_op_attr_at(item, 0)), count++);
+  }
+  Text items = ox_ll_cut(w, start);
+  if (!count)
+    return;
+  PUT_FORMAT(w, "@llvm.used = appending global [%zu x %s] [", count, w->typed ? "i8*" : "ptr");
+  put_text(w, items);
+  put(w, "], section \"llvm.metadata\"\n");
 }
