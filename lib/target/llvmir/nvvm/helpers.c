@@ -147,7 +147,7 @@ static const struct Row {
      "%x = call float asm \"cvt.rz.f32.f64 $0, $1;\", \"=f,d\"(double %a) readnone|"
      "%y = fpext float %x to double|%p = fcmp one double %y, %a|%odd = zext i1 %p to i32|"
      "%i = bitcast float %x to i32|%j = or i32 %i, %odd|%z = bitcast i32 %j to float" FROM_FLOAT},
-    {" uitofp ", " i1>soft i8>soft i16>soft ", "%z = uitofp $T %a to float" FROM_FLOAT},
+    {" uitofp sitofp ", " i1>soft i8>soft i16>soft ", "%z = $N $T %a to float" FROM_FLOAT},
     {" uitofp ", " >soft ",
      "%zeros = call $(ctlz T T)($T %a)|%ones = lshr $T -1, %zeros|%twice = zext $T %ones to $D|"
      "%less = lshr $D %twice, 12|%low = trunc $D %less to $T|%lost = and $T %a, %low|"
