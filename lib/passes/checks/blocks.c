@@ -52,9 +52,10 @@ OxValue *ox_build_index_test(OxBuilder *b, const OxOp *check, OxValue *index) {
   return mir_compare(b, "lt", mir_convert(b, "mir.cast", index, wide), length);
 }
 
-// Whether the op has a defined result for any operands, so that a test may be built on it early.
-static bool is_total(OxOp *op) {
+bool ox_is_total(OxOp *op) {
   MirOpCode code = mir_op(op);
+  if ((code == MIR_DIV || code == MIR_REM) && mir_is_int(ox_op_result_type(op, 0)))
+    return ox_attr_int(ox_value_constant(ox_op_operand(op, 1))) > 0;
   bool counts = code >= MIR_ADD && code <= MIR_CHECKED_SHR;
   bool converts = code == MIR_CAST || code == MIR_CMP || code == MIR_LEN || code == MIR_IN_BOUNDS;
   return (counts || converts || !ox_op_operand_count(op)) && code != MIR_UNDEF &&
@@ -67,7 +68,7 @@ static bool reach(Joiner *j, OxValue *value, const Group *group, bool move) {
   OxOp *op = ox_value_op(value);
   if (!op || ox_op_block(op) != j->block || ox_value_id(value) <= group->number)
     return true;
-  if (!move && (!j->budget || !j->budget-- || !is_total(op)))
+  if (!move && (!j->budget || !j->budget-- || !ox_is_total(op)))
     return false;
   for (size_t i = 0; i < ox_op_operand_count(op); i++)
     if (!reach(j, ox_op_operand(op, i), group, move))

@@ -11,13 +11,15 @@
 
 bool ox_hoist_checks(OxPass *pass, OxOp *root);
 
-// Checks the first and last index of each counted loop before it. Says whether it changed any.
+// Moves checks from counted loops to before them. Says whether it changed any.
 bool ox_hoist_loop_checks(OxPass *pass, OxRegion *region);
 
 // Whether the op is a mir.elem_addr with one index and a `checked` that can be taken away.
 bool ox_is_index_check(const OxOp *op);
 // Whether no check may move above the op: it may not return, or others can see what it does.
 bool ox_stops_checks(OxOp *op);
+// Whether the op has a defined result for any operands, so that a test may be built on it early.
+bool ox_is_total(OxOp *op);
 // Builds the test that `index` passes the check of a mir.elem_addr.
 OxValue *ox_build_index_test(OxBuilder *b, const OxOp *check, OxValue *index);
 

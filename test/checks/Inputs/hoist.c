@@ -6,7 +6,7 @@
 
 typedef uint64_t Word;
 typedef Word Function(const Word *s, Word length, Word a, Word b, Word c);
-Function straight, guarded_division, across_effects, strided, narrow, search;
+Function straight, guarded_division, across_effects, strided, scaled, narrow, search;
 
 static sigjmp_buf trapped;
 static Word observed;
@@ -40,6 +40,13 @@ ORACLE(strided) {
   Word sum = 0;
   for (Word i = a; i < b; i += 4)
     sum += AT(i + c);
+  return sum;
+}
+
+ORACLE(scaled) {
+  Word sum = 0;
+  for (uint8_t i = 1; i < (uint8_t)a; i += 3)
+    sum += AT(i / 2 * b - c);
   return sum;
 }
 
@@ -86,5 +93,5 @@ int main(void) {
   sigaction(SIGILL, &action, NULL);
   sigaction(SIGTRAP, &action, NULL);
   return COMPARE(straight) || COMPARE(guarded_division) || COMPARE(across_effects) ||
-         COMPARE(strided) || COMPARE(narrow) || COMPARE(search);
+         COMPARE(strided) || COMPARE(scaled) || COMPARE(narrow) || COMPARE(search);
 }
