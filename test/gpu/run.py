@@ -7,11 +7,13 @@ import json
 import math
 import os
 import re
+import select
 import shutil
 import struct
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -19,6 +21,7 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
+DONE = b"ox-run: done\n"
 Record = dict[str, Any]
 
 
@@ -118,20 +121,42 @@ def judge(launch: Record, stem: Path, status: int, printed: str) -> list[str]:
     return faults
 
 
-def execute(command: list[str], timeout: float) -> tuple[int, str]:
-    try:
-        done = subprocess.run(command, cwd=HERE, capture_output=True, timeout=timeout, check=False)
-    except subprocess.TimeoutExpired:
-        return -1, f"no result after {timeout} s"
-    return done.returncode, (done.stdout + done.stderr).decode(errors="replace")
+class Launcher(threading.local):
+    """Each thread's `ox-run --batch`. A failed launch ends it, and the next starts another."""
+
+    process: "subprocess.Popen[bytes] | None" = None
+
+    def launch(self, words: list[str], timeout: float) -> tuple[int, str]:
+        """Returns the launch's exit status and what it printed."""
+        process = self.process = self.process or subprocess.Popen(
+            [HERE / "bin" / "ox-run", "--batch"],
+            cwd=HERE,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            bufsize=0,
+        )
+        assert process.stdin and process.stdout
+        process.stdin.write("\t".join(words).encode() + b"\n")
+        printed, deadline = b"", time.monotonic() + timeout
+        while not printed.endswith(DONE):
+            if not select.select([process.stdout], [], [], max(0, deadline - time.monotonic()))[0]:
+                printed += f"no result after {timeout} s".encode()
+                process.kill()
+            more = process.stdout.read(1 << 16)
+            if not more:
+                self.process = None
+                return process.wait(), printed.decode(errors="replace")
+            printed += more
+        return 0, printed[: -len(DONE)].decode(errors="replace")
 
 
-def run_job(job: Job, timeout: float) -> bool:
+def run_job(job: Job, launcher: Launcher, timeout: float) -> bool:
     faults = []
     with tempfile.TemporaryDirectory() as scratch:
         for number, launch in enumerate(job.launches):
             stem = Path(scratch) / str(number)
-            status, printed = execute(job.command + launch_words(launch, stem), timeout)
+            status, printed = launcher.launch(job.command + launch_words(launch, stem), timeout)
             where = f"  launch {number} of {launch['kernel']}: "
             faults += [where + fault for fault in judge(launch, stem, status, printed)]
     print(
@@ -142,16 +167,16 @@ def run_job(job: Job, timeout: float) -> bool:
 
 def plan(cases: list[Record], capability: int, options: argparse.Namespace) -> list[Job]:
     jobs = []
-    ox_run = [str(HERE / "bin" / "ox-run"), *(["--check"] if options.check else [])]
+    common = ["--check"] if options.check else []
     for case in cases:
         if not capability and case["cpu"]:
             module = [f"modules/{case['cpu']['file']}", "--device=cpu", *case["cpu"]["flags"]]
-            jobs.append(Job(f"{case['name']} (cpu)", ox_run + module, case["launches"]))
+            jobs.append(Job(f"{case['name']} (cpu)", common + module, case["launches"]))
         for image in case["images"] if capability else []:
             name = f"{case['name']} ({image['backend']})"
             if can_run(image, capability):
                 module = [f"modules/{image['file']}", "--device=gpu"]
-                jobs.append(Job(name, ox_run + module, case["launches"]))
+                jobs.append(Job(name, common + module, case["launches"]))
             else:
                 print(f"skip {name}: built for {image['arch']}")
     return jobs
@@ -163,7 +188,7 @@ def main() -> int:
     parser.add_argument("--device", choices=["auto", "cpu", "gpu"], default="auto")
     parser.add_argument("--check", action="store_true", help="launch with ox-run --check")
     parser.add_argument("--timeout", type=float, default=120, help="seconds for each launch")
-    parser.add_argument("-j", "--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("-j", "--jobs", type=int, default=min(os.cpu_count() or 1, 6))
     options = parser.parse_args()
     capability = 0 if options.device == "cpu" else gpu_capability()
     if options.device == "gpu" and not capability:
@@ -172,10 +197,10 @@ def main() -> int:
     cases = [case for case in manifest if re.search(options.pattern, case["name"])]
     if not cases:
         sys.exit("error: no case to run")
-    start = time.monotonic()
+    start, launcher = time.monotonic(), Launcher()
     jobs = plan(cases, capability, options)
     with ThreadPoolExecutor(options.jobs) as pool:
-        passed = sum(pool.map(lambda job: run_job(job, options.timeout), jobs))
+        passed = sum(pool.map(lambda job: run_job(job, launcher, options.timeout), jobs))
     launches = sum(len(job.launches) for job in jobs)
     device = f"an sm_{capability} GPU" if capability else "the CPU executor"
     seconds = time.monotonic() - start

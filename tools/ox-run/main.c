@@ -11,7 +11,7 @@ typedef struct Options {
   CompileFlags compile;
   char **argv; // a copy, as reading the flags changes them
   const char *kernel, *device, *grid, *block, *cluster, *shared, *rtol, *atol, *cache, *threads;
-  bool cooperative, check, bench, list, list_devices, no_cache, launch_only;
+  bool cooperative, check, bench, list, list_devices, no_cache, launch_only, batch;
 } Options;
 
 // ---- Flags ----
@@ -282,60 +282,98 @@ static bool prepare(void *data) {
   return true;
 }
 
-int main(int argc, char **argv) {
-  static Options o = {.compile = COMPILE_FLAGS_DEFAULTS,
-                      .device = "auto",
-                      .grid = "1",
-                      .block = "1",
-                      .shared = "0",
-                      .threads = "0"};
-  static const ToolFlag flags[] = {
-      {"kernel", NULL, "NAME", "Run this kernel (default: the only one).", .value = &o.kernel},
-      {"grid", NULL, "X[,Y[,Z]]", "Blocks in the grid (default: 1).", .value = &o.grid},
-      {"block", NULL, "X[,Y[,Z]]", "Threads in a block (default: 1).", .value = &o.block},
-      {"shared", NULL, "BYTES", "Dynamic shared memory for each block.", .value = &o.shared},
-      {"cluster", NULL, "X[,Y[,Z]]", "Blocks in a cluster.", .value = &o.cluster},
-      {"cooperative", NULL, NULL, "Run all blocks at once, for grid sync.", .on = &o.cooperative},
+static bool run_command(Options *o, int argc, char **argv) {
+  *o = (Options){.compile = COMPILE_FLAGS_DEFAULTS,
+                 .device = "auto",
+                 .grid = "1",
+                 .block = "1",
+                 .shared = "0",
+                 .threads = "0"};
+  const ToolFlag flags[] = {
+      {"kernel", NULL, "NAME", "Run this kernel (default: the only one).", .value = &o->kernel},
+      {"grid", NULL, "X[,Y[,Z]]", "Blocks in the grid (default: 1).", .value = &o->grid},
+      {"block", NULL, "X[,Y[,Z]]", "Threads in a block (default: 1).", .value = &o->block},
+      {"shared", NULL, "BYTES", "Dynamic shared memory for each block.", .value = &o->shared},
+      {"cluster", NULL, "X[,Y[,Z]]", "Blocks in a cluster.", .value = &o->cluster},
+      {"cooperative", NULL, NULL, "Run all blocks at once, for grid sync.", .on = &o->cooperative},
       {"arg", NULL, "FORM", "The next argument; see below. They count from 0.", .apply = add_arg},
       {"buffer", NULL, "FORM", "A buffer that only @N refers to. It counts as an argument.",
        .apply = add_buffer},
       {"expect", NULL, "N=FILE|VALUES", "Fail unless argument N ends with these values.",
        .apply = add_expect},
-      {"rtol", NULL, "R", "Allow floats this relative error (f32: 1e-5).", .value = &o.rtol},
-      {"atol", NULL, "A", "Allow floats this absolute error (f32: 1e-8).", .value = &o.atol},
+      {"rtol", NULL, "R", "Allow floats this relative error (f32: 1e-5).", .value = &o->rtol},
+      {"atol", NULL, "A", "Allow floats this absolute error (f32: 1e-8).", .value = &o->atol},
       {"save", NULL, "N=FILE", "Write argument N to a .npy file.", .apply = add_save},
       {"print", NULL, "N", "Print all of argument N, and no summary.", .apply = add_print},
-      {"quiet", "q", NULL, "Print only errors and what is asked for.", .on = &o.run.quiet},
-      {"check", NULL, NULL, "Find bad accesses, races and misused barriers.", .on = &o.check},
-      {"bench", NULL, NULL, "Afterwards, launch again and again, and time it.", .on = &o.bench},
+      {"quiet", "q", NULL, "Print only errors and what is asked for.", .on = &o->run.quiet},
+      {"check", NULL, NULL, "Find bad accesses, races and misused barriers.", .on = &o->check},
+      {"bench", NULL, NULL, "Afterwards, launch again and again, and time it.", .on = &o->bench},
       {"launch-only", NULL, NULL, "Launch once and do nothing with the results, for profilers.",
-       .on = &o.launch_only},
+       .on = &o->launch_only},
+      {"batch", NULL, NULL, "Alone: run the commands on standard input, one to a line.",
+       .on = &o->batch},
       {"device", NULL, "auto|cpu|gpu[:N]", "Where to run (default: a GPU if there is one).",
-       .value = &o.device},
-      {"list-devices", NULL, NULL, "List the devices.", .on = &o.list_devices},
-      {"list-kernels", NULL, NULL, "List the file's kernels.", .on = &o.list},
-      {"threads", NULL, "N", "Use N threads; 0, the default, is one a core.", .value = &o.threads},
+       .value = &o->device},
+      {"list-devices", NULL, NULL, "List the devices.", .on = &o->list_devices},
+      {"list-kernels", NULL, NULL, "List the file's kernels.", .on = &o->list},
+      {"threads", NULL, "N", "Use N threads; 0, the default, is one a core.", .value = &o->threads},
       {"cache", NULL, "DIR", "Keep compiled code here (default: $OX_CACHE or ~/.cache/ox).",
-       .value = &o.cache},
-      {"no-cache", NULL, NULL, "Neither read nor write the cache.", .on = &o.no_cache},
-      {"arch", NULL, "ARCH", "Compile for ARCH (default: the GPU's).", .value = &o.compile.arch},
-      COMPILE_FLAG_ROWS(o.compile),
+       .value = &o->cache},
+      {"no-cache", NULL, NULL, "Neither read nor write the cache.", .on = &o->no_cache},
+      {"arch", NULL, "ARCH", "Compile for ARCH (default: the GPU's).", .value = &o->compile.arch},
+      COMPILE_FLAG_ROWS(o->compile),
       {0},
   };
-  o.run.tool = (Tool){.name = "ox-run",
-                      .usage = "[options] [FILE]\n\nRuns a kernel of a .oxir file on a GPU or on "
-                               "the CPU, or of a .ptx or .cubin file on a GPU.",
-                      .flags = flags,
-                      .data = &o.run,
-                      .more_help = print_forms};
-  o.argv = argv;
-  o.run.ctx = tool_context();
-  if (!ox_protect(o.run.ctx, prepare, &o))
-    return TOOL_FAILED;
-  tool_parse_flags(&o.run.tool, argc, argv);
-  bool ok = ox_protect(o.run.ctx, run_all, &o);
+  o->run.tool = (Tool){.name = "ox-run",
+                       .usage = "[options] [FILE]\n\nRuns a kernel of a .oxir file on a GPU or on "
+                                "the CPU, or of a .ptx or .cubin file on a GPU.",
+                       .flags = flags,
+                       .data = &o->run,
+                       .more_help = print_forms};
+  o->argv = argv;
+  o->run.ctx = tool_context();
+  if (!ox_protect(o->run.ctx, prepare, o))
+    return false;
+  tool_parse_flags(&o->run.tool, argc, argv);
+  if (o->batch)
+    tool_misuse(&o->run.tool, "--batch takes its arguments from standard input, and no others");
+  bool ok = ox_protect(o->run.ctx, run_all, o);
   if (fflush(stdout) || ferror(stdout))
-    ok = ox_error(o.run.ctx, OX_UNKNOWN_LOC, "cannot write to standard output");
+    ok = ox_error(o->run.ctx, OX_UNKNOWN_LOC, "cannot write to standard output");
+  return ok;
+}
+
+// Runs a line of arguments that tabs separate.
+static bool run_line(Options *o, char *line) {
+  enum { MOST_WORDS = 4096 };
+  char *words[MOST_WORDS + 1] = {"ox-run"}, *rest;
+  int count = 1;
+  for (char *word = strtok_r(line, "\t\r\n", &rest); word; word = strtok_r(NULL, "\t\r\n", &rest)) {
+    if (count == MOST_WORDS)
+      tool_misuse(&(Tool){.name = "ox-run"}, "a line has more than %d arguments", MOST_WORDS - 1);
+    words[count++] = word;
+  }
+  return run_command(o, count, words);
+}
+
+// A command's device stays open until the next has run, so the driver starts only once.
+static bool run_batch(Options *o) {
+  static char *line;
+  size_t capacity = 0;
+  while (getline(&line, &capacity, stdin) > 0) {
+    Run before = o->run;
+    bool ok = run_line(o, line);
+    ox_device_close(before.device);
+    ox_context_destroy(before.ctx);
+    if (!ok || puts("ox-run: done") < 0 || fflush(stdout))
+      return false;
+  }
+  return true;
+}
+
+int main(int argc, char **argv) {
   // The device and the context are left to the end of the process, which frees them faster.
-  return ok ? TOOL_OK : TOOL_FAILED;
+  static Options o;
+  bool is_batch = argc == 2 && strcmp(argv[1], "--batch") == 0;
+  return (is_batch ? run_batch(&o) : run_command(&o, argc, argv)) ? TOOL_OK : TOOL_FAILED;
 }
