@@ -143,7 +143,7 @@ static void cast_parameters(Writer *w, OxBlock *entry) {
   const OxAttr *attrs = ox_op_attr_at(ox_block_parent(entry), OX_LLVM_FUNC_ARG_ATTRS);
   for (size_t i = 0; i < ox_block_arg_count(entry); i++)
     if (ox_ll_by_value(w, attrs, i))
-      ox_ll_cast_back(w, ox_block_arg(entry, i), ox_ll_by_value(w, attrs, i));
+      ox_ll_receive(w, ox_block_arg(entry, i), attrs, i);
 }
 
 static void put_blocks(Writer *w, OxRegion *region) {
@@ -174,7 +174,9 @@ static void put_parameters(Writer *w, OxOp *func) {
     ox_ll_parameter_type(w, ox_llvm_member(type, i), attrs, i);
     put_text(w, ox_ll_parameter_attrs(w, attrs, i));
     if (ox_op_body(func)) {
-      put(w, !w->typed ? " %" : ox_ll_by_value(w, attrs, i) ? " %u" : " %v");
+      put(w, " %");
+      if (w->typed)
+        put(w, ox_ll_as_array(w, attrs, i) ? "p" : ox_ll_by_value(w, attrs, i) ? "u" : "v");
       put_uint(w, i);
     }
   }

@@ -60,6 +60,8 @@ Text ox_ll_parameter_attrs(Writer *w, const OxAttr *list, size_t index) {
   const CacheEntry *entry = cached(w, dict, ROLE_PARAMETER);
   if (entry)
     return entry->text;
+  if (ox_ll_as_array(w, list, index))
+    return (Text){0};
   size_t start = w->out.size;
   for (size_t i = 0; i < ox_attr_count(dict); i++)
     put_parameter_attr(w, ox_attr_bytes(ox_dict_name(dict, i)), ox_attr_at(dict, i));

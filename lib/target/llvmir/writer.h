@@ -87,6 +87,7 @@ typedef struct Writer {
   OxArena *arena;   // lasts as long as the writer
   OxArena *scratch; // lasts for one op of the module
   Cache cache;
+  OxLlvmLayout *layout;     // made when it is first needed
   OX_VEC(Text) constants;   // the spellings of the current function's constant values
   Body *body;               // the blocks and edges of the current function
   const OxAttr *subprogram; // the current function's debug node, or NULL if it has none
@@ -407,6 +408,10 @@ void ox_ll_typed_call(Writer *w, Call *call);
 void ox_ll_pointer_to(Writer *w, OxType *pointee, const OxType *like);
 /// With typed pointers, the type that a parameter passes by value; else NULL.
 OxType *ox_ll_by_value(const Writer *w, const OxAttr *arg_attrs, size_t index);
+/// The array that stands for such a parameter, if one must; else NULL.
+OxType *ox_ll_as_array(Writer *w, const OxAttr *arg_attrs, size_t index);
+/// Defines the pointer to such a parameter, at the start of its function.
+void ox_ll_receive(Writer *w, const OxValue *value, const OxAttr *arg_attrs, size_t index);
 void ox_ll_parameter_type(Writer *w, OxType *type, const OxAttr *arg_attrs, size_t index);
 /// Defines a value from its typed pointer.
 void ox_ll_cast_back(Writer *w, const OxValue *value, OxType *pointee);

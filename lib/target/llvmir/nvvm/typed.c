@@ -1,7 +1,8 @@
 // Typed pointers, for LLVM 7. Every pointer value is an `i8*` in its address space. It is cast to
 // the type that an instruction needs just before that, and a typed result is cast back at once.
 //
-// A typed result or parameter is `%uN` before it becomes `%vN`; a cast operand is `%tN`.
+// A typed result or parameter is `%uN` before it becomes `%vN`; a cast operand is `%tN`, and a
+// parameter that is passed as an array `%pN`.
 #include "nvvm.h"
 
 // `like` is a pointer or a vector of them, whose pointee has just been written from `start` on.
@@ -27,9 +28,37 @@ OxType *ox_ll_by_value(const Writer *w, const OxAttr *list, size_t index) {
   return w->typed ? ox_attr_as_type(ox_attr_find(ox_attr_at(list, index), "llvm.byval")) : NULL;
 }
 
-void ox_ll_parameter_type(Writer *w, OxType *type, const OxAttr *list, size_t index) {
+// LLVM 7 aligns a `byval` parameter to at least 4 bytes, but not in the prototype of an indirect
+// call, and CUDA C++ does neither. So one that is aligned to less is passed as an array.
+OxType *ox_ll_as_array(Writer *w, const OxAttr *list, size_t index) {
   OxType *pointee = ox_ll_by_value(w, list, index);
-  if (pointee)
+  const OxAttr *attrs = ox_attr_at(list, index);
+  if (!pointee || ox_attr_find(attrs, "nvvm.grid_constant"))
+    return NULL;
+  if (!w->layout && !(w->layout = ox_llvm_layout_create(w->arena, w->module->op)))
+    return NULL;
+  uint64_t align = OX_MAX((uint64_t)ox_attr_int(ox_attr_find(attrs, "llvm.align")),
+                          ox_llvm_alignment(w->layout, pointee));
+  uint64_t size = ox_llvm_size(w->layout, pointee);
+  if (align >= 4 || !size || size % align)
+    return NULL;
+  return ox_llvm_array_type(w->ctx, int_type(w, 8 * (unsigned)align), size / align);
+}
+
+void ox_ll_receive(Writer *w, const OxValue *value, const OxAttr *list, size_t index) {
+  OxType *array = ox_ll_as_array(w, list, index);
+  if (array)
+    ox_ll_expand(w, &(Operation){.result = array},
+                 ox_arena_format(w->scratch, "  %%u%zu = alloca $R|store $R %%p%zu, $R* %%u%zu\n",
+                                 index, index, index));
+  ox_ll_cast_back(w, value, array ? array : ox_ll_by_value(w, list, index));
+}
+
+void ox_ll_parameter_type(Writer *w, OxType *type, const OxAttr *list, size_t index) {
+  OxType *pointee = ox_ll_by_value(w, list, index), *array = ox_ll_as_array(w, list, index);
+  if (array)
+    put_type(w, array);
+  else if (pointee)
     ox_ll_pointer_to(w, pointee, type);
   else
     put_type(w, type);
@@ -192,6 +221,16 @@ static OxType *callee_type(Writer *w, const Call *call) {
   return ox_llvm_func_type(w->ctx, call->result, types, call->count, false);
 }
 
+static size_t load(Writer *w, const OxValue *address, OxType *type) {
+  size_t number = cast(w, address, type);
+  PUT_FORMAT(w, "  %%t%zu = load ", w->temporaries);
+  put_type(w, type);
+  put(w, ", ");
+  ox_ll_pointer_to(w, type, ox_value_type(address));
+  PUT_FORMAT(w, " %%t%zu\n", number);
+  return w->temporaries++;
+}
+
 static Text temporary(Writer *w, size_t number) {
   size_t start = w->out.size;
   PUT_FORMAT(w, "%%t%zu", number);
@@ -204,8 +243,11 @@ void ox_ll_typed_call(Writer *w, Call *call) {
     call->arg_attrs = ox_op_attr_at(callee, OX_LLVM_FUNC_ARG_ATTRS);
   for (size_t i = 0; i < call->count; i++) {
     OxType *pointee = ox_ll_by_value(w, call->arg_attrs, i);
+    OxType *array = ox_ll_as_array(w, call->arg_attrs, i);
+    const OxValue *value = call->arguments[i].value;
     if (pointee)
-      call->arguments[i].cast = temporary(w, cast(w, call->arguments[i].value, pointee));
+      call->arguments[i].cast =
+          temporary(w, array ? load(w, value, array) : cast(w, value, pointee));
   }
   if (ox_llvm_op(callee) == OX_LLVM_FUNC)
     return;
