@@ -36,6 +36,12 @@ static const OxPassDef passes[] = {
      .per_function = true, .run = ox_hoist_checks},
     {sizeof(OxPassDef), "expand-collectives", "Turns mir's group ops into shuffles and barriers.",
      .run = ox_expand_collectives},
+    {sizeof(OxPassDef), "prune-branches",
+     "Erases what constant conditions rule out in mir functions; lowering starts with it.",
+     .per_function = true, .run = ox_prune_branches},
+    {sizeof(OxPassDef), "convert-libc-to-device",
+     "Turns maths, printf and failed assertions into calls that a GPU has.",
+     .run = ox_convert_libc_to_device},
     {sizeof(OxPassDef), "lower-to-llvm", "Turns the mir dialect into the llvm dialect.",
      .run = ox_lower_to_llvm},
 };

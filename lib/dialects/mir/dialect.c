@@ -58,7 +58,7 @@ static bool load(OxDialect *d) {
   return ox_dialect_add_constraints(d, OX_TABLE(constraints)) && ox_mir_add_types(d) &&
          ox_mir_add_constant_attrs(d) && ox_mir_add_symbol_ops(d) && ox_mir_add_control_ops(d) &&
          ox_mir_add_arithmetic_ops(d) && ox_mir_add_aggregate_ops(d) && ox_mir_add_memory_ops(d) &&
-         ox_mir_add_collective_ops(d);
+         ox_mir_add_collective_ops(d) && ox_mir_add_device_ops(d);
 }
 
 static OxValue *constant(OxBuilder *b, OxAttr *value, OxType *type) {

@@ -35,6 +35,7 @@ enum {
   MIR_MAX_DEPTH = 128,       // aggregates within each other, by value
   MIR_MAX_ALIGN = 1 << 29,   // bytes
   MIR_MAX_LANES = 1024,      // of a vector
+  MIR_MAX_PLAIN = 256,       // members of an array or tuple that has a plain type
   MIR_MAX_LEAVES = 64,       // scalars of a value that is kept in registers
   MIR_MAX_SMALL_SIZE = 1024, // its bytes
   MIR_MAX_CONSTANT = 1 << 28 // bytes of a constant that is not just `zero` or `undef`
@@ -212,7 +213,10 @@ enum { MIR_S_UNROLL, MIR_S_CASES };   // br, cond_br, switch
 enum { MIR_S_VARIANT, MIR_S_FIELD };  // payload, payload_addr
 enum { MIR_S_ORDERING, MIR_S_SCOPE }; // atomics
 enum { MIR_S_KIND = 2, MIR_S_FAILURE = 2 };
+enum { MIR_S_TEMPLATE, MIR_S_CONSTRAINTS, MIR_S_PURE, MIR_S_DIVERGENT, MIR_S_MEMORY }; // asm
 
+enum { MIR_RELAXED, MIR_ACQUIRE, MIR_RELEASE, MIR_ACQ_REL, MIR_SEQ_CST };
+enum { MIR_RMW_XCHG, MIR_RMW_ADD, MIR_RMW_SUB, MIR_RMW_MIN, MIR_RMW_MAX }; // then the bitwise ones
 enum { MIR_EQ, MIR_NE, MIR_LT, MIR_LE, MIR_GT, MIR_GE };
 enum { MIR_ALWAYS_INLINE, MIR_NO_INLINE };
 
@@ -235,6 +239,23 @@ static inline OxType *mir_pointee(const OxOp *op, size_t operand) {
 typedef struct MirRecipe {
   const char *if_signed, *if_unsigned, *if_float;
 } MirRecipe;
+
+// One operand of inline PTX. Its letter is 0 if the entry is not a constraint.
+typedef struct MirConstraint {
+  char letter;
+  bool reads, writes;
+  const OxAttr *text; // for `C`
+} MirConstraint;
+
+MirConstraint ox_mir_constraint(const OxAttr *entry);
+
+// Reads the number after a `%` in inline PTX, and returns how many digits it has.
+static inline size_t mir_operand_number(const char *text, size_t *number) {
+  size_t digits = 0;
+  for (*number = 0; text[digits] >= '0' && text[digits] <= '9'; digits++)
+    *number = OX_MIN(*number * 10 + (size_t)(text[digits] - '0'), (size_t)UINT32_MAX);
+  return digits;
+}
 
 // Reports an error at `op` unless values can have `type`.
 bool ox_mir_check_type(OxOp *op, const OxType *type);
@@ -264,6 +285,7 @@ bool ox_mir_add_control_ops(OxDialect *d);
 bool ox_mir_add_arithmetic_ops(OxDialect *d);
 bool ox_mir_add_aggregate_ops(OxDialect *d);
 bool ox_mir_add_memory_ops(OxDialect *d);
+bool ox_mir_add_device_ops(OxDialect *d);
 
 extern const OxSlotMethods ox_mir_slot;
 extern const OxSlotUserMethods ox_mir_slot_user;

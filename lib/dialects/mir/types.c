@@ -238,6 +238,28 @@ static OxType *plain_fn(OxContext *ctx, OxAttr *const *params) {
   return ox_llvm_ptr_type(ctx, OX_MIR_GENERIC);
 }
 
+// An array or tuple of scalars and vectors serves for LLVM's, as matrix fragments do.
+static OxType *plain_member(const OxType *type) {
+  return mir_type(type) || ox_mir_type_fault(type) ? NULL : ox_type_plain(type);
+}
+
+static OxType *plain_array(OxContext *ctx, OxAttr *const *params) {
+  OxType *element = plain_member(ox_attr_as_type(params[MIR_P_ELEMENT]));
+  uint64_t length = (uint64_t)ox_attr_int(params[MIR_P_LENGTH]);
+  return element && length <= MIR_MAX_PLAIN ? ox_llvm_array_type(ctx, element, length) : NULL;
+}
+
+static OxType *plain_tuple(OxContext *ctx, OxAttr *const *params) {
+  OxType *members[MIR_MAX_PLAIN];
+  size_t count = ox_attr_count(params[MIR_P_PARTS]);
+  for (size_t i = 0; i < count; i++) {
+    const OxAttr *type = ox_attr_at(ox_attr_at(params[MIR_P_PARTS], i), MIR_P_TYPE);
+    if (i == MIR_MAX_PLAIN || !(members[i] = plain_member(ox_attr_as_type(type))))
+      return NULL;
+  }
+  return ox_llvm_struct_type(ctx, NULL, members, count, false);
+}
+
 static bool is_any_type(OxType *type) { return type != NULL; }
 
 // ---- Rows ----
@@ -306,6 +328,7 @@ static const OxAttrDef types[] = {
      .params = "element: type, length: i64",
      .code = MIR_ARRAY,
      .init = init_array,
+     .plain = plain_array,
      .parse = parse_array,
      .print = print_array},
     {.name = "mir.tuple",
@@ -314,6 +337,7 @@ static const OxAttrDef types[] = {
      RECORD_PARAMS,
      .code = MIR_TUPLE,
      .init = init_tuple,
+     .plain = plain_tuple,
      .parse = parse_tuple},
     {.name = "mir.struct",
      .summary = "Fields in C's layout or a given one.",

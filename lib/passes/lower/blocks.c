@@ -278,9 +278,7 @@ static void report_failure(Lower *l, const OxAttr *message) {
   args[1] = c_string(l, file);
   args[2] = ox_emit_bits(l, l->i32, line);
   args[3] = c_string(l, ox_attr_bytes(ox_symbol_name(l->function)));
-  OxType *params[] = {l->ptr, l->ptr, l->i32, l->ptr};
-  ox_emit_library_call(l, "__assert_fail", ox_llvm_func_type(l->ctx, NULL, params, 4, false), args,
-                       4);
+  ox_emit_library_call(l, "__assert_fail", ox_lower_assert_type(l), args, OX_COUNT(args));
 }
 
 static void join_check(Lower *l, const Split *split, OxBlock *tail) {

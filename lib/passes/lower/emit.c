@@ -220,11 +220,14 @@ void ox_emit_bulk(Lower *l, const char *name, Place to, Place from, OxValue *siz
 }
 
 Place ox_emit_alloca(Lower *l, const OxType *type, uint64_t align) {
+  return ox_emit_stack(l, ox_lower_storage_type(l, type), OX_MAX(align, ox_mir_align(type)));
+}
+
+Place ox_emit_stack(Lower *l, OxType *llvm_type, uint64_t align) {
   OxValue *one = ox_emit_bits(l, l->i32, 1);
-  align = OX_MAX(align, ox_mir_align(type));
   ox_begin(l->b, "llvm.alloca");
   ox_add_operand(l->b, one);
-  ox_add_attr_at(l->b, OX_LLVM_ALLOCA_TYPE, ox_type_attr(ox_lower_storage_type(l, type)));
+  ox_add_attr_at(l->b, OX_LLVM_ALLOCA_TYPE, ox_type_attr(llvm_type));
   ox_add_attr_at(l->b, OX_LLVM_ALLOCA_ALIGNMENT, ox_i64_attr(l->ctx, (int64_t)align));
   ox_add_result(l->b, l->ptr);
   return (Place){hoist(l, ox_finish_value(l->b)), align};
@@ -245,6 +248,20 @@ OxOp *ox_emit_library_call(Lower *l, const char *name, OxType *signature, OxValu
   if (call)
     OX_PUSH(l->lasting, *l->needs, (Need){.user = call, .signature = signature});
   return call;
+}
+
+OxType *ox_lower_printf_type(Lower *l) {
+  return ox_llvm_func_type(l->ctx, l->i32, &l->ptr, 1, true);
+}
+
+OxType *ox_lower_assert_type(Lower *l) {
+  return ox_llvm_func_type(l->ctx, NULL, (OxType *[]){l->ptr, l->ptr, l->i32, l->ptr}, 4, false);
+}
+
+OxAttr *ox_lower_no_memory(Lower *l) {
+  OxAttr *none = ox_enum_attr(l->ctx, "llvm.mod_ref", 0);
+  return ox_attr_get(l->ctx, "llvm.memory_effects",
+                     (OxAttr *[]){none, none, none, none, none, none}, 6);
 }
 
 static OxValue *scalar_libdevice(Lower *l, const char *name, OxValue **args, size_t count) {

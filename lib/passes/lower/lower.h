@@ -107,6 +107,7 @@ void ox_emit_store(Lower *l, OxValue *value, Place to);
 void ox_emit_bulk(Lower *l, const char *name, Place to, Place from, OxValue *size);
 // Stack memory for a value of a mir type, at the top of the function.
 Place ox_emit_alloca(Lower *l, const OxType *type, uint64_t align);
+Place ox_emit_stack(Lower *l, OxType *llvm_type, uint64_t align);
 OxValue *ox_emit_extract(Lower *l, OxValue *aggregate, size_t index);
 OxValue *ox_emit_insert(Lower *l, OxValue *aggregate, size_t index, OxValue *member);
 OxValue *ox_emit_get_lane(Lower *l, OxValue *vector, OxValue *index);
@@ -114,6 +115,10 @@ OxValue *ox_emit_set_lane(Lower *l, OxValue *vector, OxValue *index, OxValue *el
 // Calls a function of the C library or libdevice, which is declared if the module lacks it.
 OxOp *ox_emit_library_call(Lower *l, const char *name, OxType *signature, OxValue *const *args,
                            size_t count);
+OxType *ox_lower_printf_type(Lower *l);
+OxType *ox_lower_assert_type(Lower *l);
+// The `memory_effects` of what touches no memory.
+OxAttr *ox_lower_no_memory(Lower *l);
 // Calls libdevice's `name` or its variant for f32, lane by lane, and in f32 for narrower floats.
 OxValue *ox_emit_libdevice(Lower *l, const char *name, OxValue *const *args, size_t count);
 void ox_emit_br(Lower *l, OxBlock *target, OxValue *const *args, size_t count);
@@ -194,7 +199,7 @@ OxOp *ox_lower_signature(Lower *l, OxOp *op);
 // Gives the entry block the ABI's parameters, after its own, and makes their values.
 bool ox_lower_parameters(Lower *l);
 
-// ---- blocks.c, pass.c ----
+// ---- blocks.c, needs.c, aliasing.c ----
 
 // Prepares the blocks of `l->function` for the rules, and completes them afterwards.
 bool ox_lower_begin_blocks(Lower *l);
@@ -203,11 +208,15 @@ bool ox_lower_end_blocks(Lower *l);
 void ox_lower_check(Lower *l, OxValue *condition, OxAttr *message);
 // Makes the tables and declarations that ops need, at the end of the module.
 bool ox_lower_meet_needs(Lower *l, OxSymbolTable *symbols, OxMap *tables, const Needs *needs);
+// Corrects the aliasing facts of lowered functions for the barriers that they reach.
+void ox_lower_guard_barriers(OxArena *arena, const OxSymbolTable *symbols, OxOp *const *functions,
+                             size_t count);
 
 // ---- The rules, by op code. Each file has a table with gaps. ----
 
 extern const Rule ox_lower_arithmetic_rules[MIR_OP_CODES], ox_lower_aggregate_rules[MIR_OP_CODES],
     ox_lower_memory_rules[MIR_OP_CODES], ox_lower_constant_rules[MIR_OP_CODES],
-    ox_lower_call_rules[MIR_OP_CODES], ox_lower_branch_rules[MIR_OP_CODES];
+    ox_lower_call_rules[MIR_OP_CODES], ox_lower_branch_rules[MIR_OP_CODES],
+    ox_lower_device_rules[MIR_OP_CODES];
 
 #endif

@@ -40,34 +40,56 @@ static bool apply_rule(OxConversion *c, OxBuilder *b, OxOp *op, const void *rule
   return (*(const Rule *)rule)(l, op) && !l->failed;
 }
 
-// An op with plain types takes and gives pointers in their own address space.
+static OxValue *to_plain(Lower *l, OxValue *value) {
+  const OxType *type = ox_value_type(value);
+  if (mir_type(type) == MIR_PTR)
+    return ox_emit_space_cast(l, ox_converted(l->c, value), ox_mir_space(type));
+  if (!mir_is_aggregate(type))
+    return ox_converted(l->c, value);
+  Parts whole = ox_lower_get(l, value);
+  OxValue *plain = ox_emit_undef(l, ox_type_plain(type));
+  for (uint64_t i = 0; i < ox_mir_part_count(type); i++)
+    plain = ox_emit_insert(l, plain, i, ox_lower_take(l, type, whole, ox_mir_part(type, i))[0]);
+  return plain;
+}
+
+static bool from_plain(Lower *l, OxValue *old, OxValue *plain) {
+  const OxType *type = ox_value_type(old);
+  if (mir_type(type) == MIR_PTR)
+    plain = ox_emit_space_cast(l, plain, ox_llvm_address_space(ox_mir_machine_type(type)));
+  if (!mir_is_aggregate(type))
+    return ox_set_converted(l->c, old, plain);
+  Parts whole = ox_lower_fresh(l, type);
+  for (uint64_t i = 0; i < ox_mir_part_count(type); i++)
+    ox_lower_put(l, type, whole, ox_mir_part(type, i),
+                 ox_lower_one(l, ox_emit_extract(l, plain, i)));
+  return ox_lower_set(l, old, whole);
+}
+
+// An op with plain types takes and gives pointers in their own space, and LLVM's aggregates.
 static bool apply_plain(OxConversion *c, OxBuilder *b, OxOp *op, const void *data) {
   (void)b, (void)data;
   Lower *l = stand_before(c, op);
   ox_begin_like(l->b, op);
-  for (size_t i = 0; i < ox_op_operand_count(op); i++) {
-    const OxType *type = ox_op_operand_type(op, i);
-    OxValue *value = lower_operand(l, op, i);
-    ox_add_operand(
-        l->b, mir_type(type) == MIR_PTR ? ox_emit_space_cast(l, value, ox_mir_space(type)) : value);
-  }
+  for (size_t i = 0; i < ox_op_operand_count(op); i++)
+    ox_add_operand(l->b, to_plain(l, ox_op_operand(op, i)));
   for (size_t i = 0; i < ox_op_result_count(op); i++)
     ox_add_result(l->b, ox_type_plain(ox_op_result_type(op, i)));
   OxOp *copy = ox_finish(l->b);
-  for (size_t i = 0; copy && i < ox_op_result_count(op); i++) {
-    const OxType *type = ox_op_result_type(op, i);
-    OxValue *value = ox_op_result(copy, i);
-    if (mir_type(type) == MIR_PTR)
-      value = ox_emit_space_cast(l, value, ox_llvm_address_space(ox_mir_machine_type(type)));
-    ox_set_converted(c, ox_op_result(op, i), value);
-  }
-  return copy != NULL;
+  bool ok = copy != NULL;
+  for (size_t i = 0; ok && i < ox_op_result_count(op); i++)
+    ok = mir_is_aggregate(ox_op_result_type(copy, i))
+             ? ox_op_error(op, "gives %s, which LLVM has no type for",
+                           ox_type_str(ox_op_result_type(op, i)))
+             : from_plain(l, ox_op_result(op, i), ox_op_result(copy, i));
+  return ok && !l->failed;
 }
 
 static bool add_rules(Run *run) {
   static const Rule *const tables[] = {ox_lower_arithmetic_rules, ox_lower_aggregate_rules,
                                        ox_lower_memory_rules,     ox_lower_constant_rules,
-                                       ox_lower_call_rules,       ox_lower_branch_rules};
+                                       ox_lower_call_rules,       ox_lower_branch_rules,
+                                       ox_lower_device_rules};
   for (size_t t = 0; t < OX_COUNT(tables); t++)
     for (size_t code = 0; code < MIR_OP_CODES; code++)
       run->rules[code] = tables[t][code] ? tables[t][code] : run->rules[code];
@@ -156,9 +178,33 @@ static bool find_jobs(Run *run, OxOp *module) {
   return true;
 }
 
+static size_t count_blocks(const OxOp *module) {
+  size_t count = 0;
+  OX_EACH_OP(op, ox_op_body(module))
+    for (const OxBlock *block = mir_op(op) ? ox_op_body(op) : NULL; block;
+         block = ox_block_next(block))
+      count++;
+  return count;
+}
+
+static bool run_unverified(OxOp *module, const char *passes) {
+  OxPipeline *pipeline = ox_pipeline_create(ox_op_context(module));
+  ox_pipeline_set_verify(pipeline, false);
+  bool ok = ox_pipeline_add(pipeline, passes) && ox_pipeline_run(pipeline, module);
+  ox_pipeline_destroy(pipeline);
+  return ok;
+}
+
+// A private function that only dead arms called need not be valid for the target either.
+static bool prune(OxOp *module) {
+  size_t blocks = count_blocks(module);
+  return !blocks || (run_unverified(module, "prune-branches") &&
+                     (count_blocks(module) == blocks || run_unverified(module, "symbol-dce")));
+}
+
 static bool lower_module(Run *run, OxOp *module) {
   run->jobs.count = 0;
-  if (!find_jobs(run, module))
+  if (!prune(module) || !find_jobs(run, module))
     return false;
   if (!run->jobs.count)
     return true;
@@ -166,8 +212,11 @@ static bool lower_module(Run *run, OxOp *module) {
       !(run->symbols = ox_symbol_table_create(run->arena, module)) ||
       !ox_parallel_for(run->ctx, run->jobs.count, lower_job, run))
     return false;
+  OX_VEC(OxOp *) functions = {0};
   for (const Job *job = run->jobs.items; job < run->jobs.items + run->jobs.count; job++)
     if (job->lowered) {
+      if (ox_llvm_op(job->lowered) == OX_LLVM_FUNC && ox_op_body(job->lowered))
+        OX_PUSH(run->arena, functions, job->lowered);
       ox_op_move(job->lowered, NULL, job->op);
       ox_op_erase(job->op);
     }
@@ -176,6 +225,8 @@ static bool lower_module(Run *run, OxOp *module) {
   bool ok = symbols != NULL;
   for (size_t i = 0; ok && i < run->jobs.count; i++)
     ok = ox_lower_meet_needs(worker_at(run, 0), symbols, tables, &run->jobs.items[i].needs);
+  if (ok)
+    ox_lower_guard_barriers(run->arena, symbols, functions.items, functions.count);
   return ok;
 }
 

@@ -50,12 +50,18 @@ OxValue *ox_lower_defined(Lower *l, const OxType *type, Parts parts, size_t inde
   return ox_emit_undef(l, ox_mir_leaves(type, &one, &count)[index].type);
 }
 
+static bool takes_aggregate(const OxOp *op, const OxType *type) {
+  const OxDialectDef *dialect = ox_kind_dialect(ox_op_kind(op));
+  return mir_op(op) || (dialect && dialect->plain_types && ox_type_plain(type) != type &&
+                        !ox_op_region_count(op) && !ox_op_successor_count(op));
+}
+
 bool ox_lower_set(Lower *l, OxValue *value, Parts parts) {
   const OxType *type = ox_value_type(value);
   if (!mir_is_aggregate(type))
     return ox_set_converted(l->c, value, ox_lower_defined(l, type, parts, 0));
   OX_EACH_USE(use, value)
-    if (!mir_op(ox_use_op(use)))
+    if (!takes_aggregate(ox_use_op(use), type))
       return ox_op_error(ox_use_op(use), "uses %s, which only mir ops can take through lowering",
                          ox_type_str(type));
   return ox_map_set(l->parts, value, parts);

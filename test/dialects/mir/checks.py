@@ -26,7 +26,7 @@ WAYS = [(True, "", "-O0"), (True, "--mem2reg", "-O2"), (False, OPTIMISED, "-O0")
 # What the host lacks: libdevice, and in older C runtimes the rounding to bf16.
 SUPPORT = """
 #include <math.h>
-#define ONE(f) double __nv_##f(double x) { return f(x); } float __nv_##f##f(float x) { return f(x); }
+#define ONE(g) double __nv_##g(double x) { return g(x); } float __nv_##g##f(float x) { return g(x); }
 static double rsqrt(double x) { return 1 / sqrt(x); }
 ONE(rsqrt) ONE(cbrt) ONE(asinh) ONE(acosh) ONE(atanh) ONE(expm1) ONE(log1p) ONE(erf) ONE(erfc)
 double __nv_hypot(double x, double y) { return hypot(x, y); }
