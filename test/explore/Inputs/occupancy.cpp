@@ -2,6 +2,7 @@
 // [architecture, registers, shared bytes, threads, blocks].
 #include <cstdio>
 #include <cuda_occupancy.h>
+#include <initializer_list>
 
 int main() {
   const int gpus[][3] = {{80, 2048, 164}, {86, 1536, 100},  {89, 1536, 100},

@@ -60,6 +60,7 @@ def test_linked_selection():
     assert shown(0, ".linked") == ["fn twice(x: u32) -> u32 { x * x }"]
     click_row(0, "data[i] = twice")
     assert has(shown(1, ".linked"), "= mul"), "a call selects what was inlined there"
+    assert has(shown(2, ".linked"), "IMAD")
 
 
 def test_kernel_table():
@@ -155,7 +156,7 @@ def test_other_inputs():
     assert has(shown(1, ".linked"), "sin.approx") and has(shown(2, ".linked"), "MUFU.SIN")
     Path("k.cu").write_text(source.replace("(x)", "(y)"))
     explore("bad-cu.html", "k.cu", status=1)
-    assert '"y" is undefined' in shown(0)[3]
+    assert shown(0)[-3:-1] == ["  p[1] = __sinf(y);", '^ error: identifier "y" is undefined']
     Path("k.ll").write_text(
         "define ptx_kernel void @k(ptr %p, float %x) {\n"
         "  %y = fdiv float 3.0, %x\n  store float %y, ptr %p\n  ret void\n}\n"

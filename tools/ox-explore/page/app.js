@@ -20,6 +20,8 @@ for (const build of data.builds) {
     seen.set(stage.name, (seen.get(stage.name) ?? 0) + 1);
     stage.id = seen.get(stage.name) > 1 ? `${stage.name} (${seen.get(stage.name)})` : stage.name;
     stage.title = stage.ops ? `After ${stage.id}` : stage.id;
+    if (["ptx", "sass"].includes(stage.language))
+      stage.optimised = build.stages.find((one) => one.name === "LLVM IR, optimised");
     if (stage.ops) [stage.before, before] = [before, stage];
   }
   build.last = build.stages.findLast((stage) => "text" in stage) ?? fileStages.at(-1);

@@ -99,10 +99,12 @@ function readLlvm(text, file) {
     return resolved.get(id);
   };
   return splitLines(text).flatMap((line, i) => {
-    const places = placesOf(line.match(/!dbg !(\d+)/)?.[1]);
+    const [attachment = "", id, spelt] = line.match(/,? !dbg !(?:(\d+)|(DILocation\([^()]*\)))/) ?? [];
+    if (spelt) nodes.set(spelt, spelt);
+    const places = placesOf(id ?? spelt);
     if (file) return [{ text: line, places: [...places, `${file}:${i + 1}`] }];
     if (/^!(\d+ = (distinct )?!DI|llvm\.dbg\.cu)/.test(line)) return [];
-    return [{ text: line.replace(/,? !dbg !\d+/, ""), places }];
+    return [{ text: line.replace(attachment, ""), places }];
   });
 }
 
@@ -172,11 +174,21 @@ function makeListing(rows, language, file) {
   return { rows: all, language, width, lines: rows.length };
 }
 
+// LLVM's PTX does not say where a line was inlined, but its IR does. Where all the copies of a line
+// agree on a caller, that caller is taken.
+function addCallers(rows, optimised) {
+  const chains = new Map();
+  for (const { places } of listingOf(optimised).rows)
+    chains.set(places[0], chains.get(places[0])?.filter((one) => places.includes(one)) ?? places);
+  for (const row of rows) if (row.places.length === 1) row.places = chains.get(row.places[0]) ?? row.places;
+}
+
 const listings = new Map();
 function listingOf(stage) {
   const key = `${stage.text} ${stage.language} ${stage.file}`;
   if (!listings.has(key)) {
     const rows = readers[stage.language](data.texts[stage.text], stage.file);
+    if (stage.optimised) addCallers(rows, stage.optimised);
     listings.set(key, makeListing(rows, stage.language, stage.file));
   }
   return listings.get(key);
