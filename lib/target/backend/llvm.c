@@ -50,6 +50,13 @@ static bool optimize(OxLlvmRun *run) {
   ox_llvm_apply_float_options(run);
   if (ox_job_has(run->job, OX_COMPILE_KERNELS_ONLY))
     hide_helpers(run);
+  if (run->job->options.opt_level >= OX_O2 && ox_llvm_has_arrays(run)) {
+    // This is the first half of the pipeline: it inlines and tidies loops, but unrolls none in
+    // part.
+    if (!run_passes(run, "thinlto-pre-link<O2>"))
+      return false;
+    ox_llvm_hint_array_loops(run);
+  }
   return run_passes(run, pipelines[run->job->options.opt_level]);
 }
 

@@ -72,6 +72,29 @@ struct LLVMComdat;
   X(void, LLVMSetFastMathFlags, (LLVMValueRef, unsigned))                                          \
   X(void, LLVMAddTargetDependentFunctionAttr, (LLVMValueRef, const char *, const char *))          \
   X(void, LLVMRemoveStringAttributeAtIndex, (LLVMValueRef, unsigned, const char *, unsigned))      \
+  X(LLVMBool, LLVMIsConstant, (LLVMValueRef))                                                      \
+  X(LLVMValueRef, LLVMIsAConstantInt, (LLVMValueRef))                                              \
+  X(LLVMValueRef, LLVMIsAMDNode, (LLVMValueRef))                                                   \
+  X(int, LLVMGetNumOperands, (LLVMValueRef))                                                       \
+  X(LLVMUseRef, LLVMGetNextUse, (LLVMUseRef))                                                      \
+  X(LLVMValueRef, LLVMGetUser, (LLVMUseRef))                                                       \
+  X(LLVMValueRef, LLVMGetCondition, (LLVMValueRef))                                                \
+  X(LLVMBasicBlockRef, LLVMGetIncomingBlock, (LLVMValueRef, unsigned))                             \
+  X(LLVMValueRef, LLVMGetBasicBlockTerminator, (LLVMBasicBlockRef))                                \
+  X(LLVMTypeRef, LLVMGetAllocatedType, (LLVMValueRef))                                             \
+  X(unsigned, LLVMGetIntTypeWidth, (LLVMTypeRef))                                                  \
+  X(long long, LLVMConstIntGetSExtValue, (LLVMValueRef))                                           \
+  X(unsigned long long, LLVMABISizeOfType, (LLVMTargetDataRef, LLVMTypeRef))                       \
+  X(unsigned, LLVMGetMDKindIDInContext, (LLVMContextRef, const char *, unsigned))                  \
+  X(LLVMValueRef, LLVMGetMetadata, (LLVMValueRef, unsigned))                                       \
+  X(void, LLVMSetMetadata, (LLVMValueRef, unsigned, LLVMValueRef))                                 \
+  X(const char *, LLVMGetMDString, (LLVMValueRef, unsigned *))                                     \
+  X(LLVMMetadataRef, LLVMValueAsMetadata, (LLVMValueRef))                                          \
+  X(LLVMValueRef, LLVMMetadataAsValue, (LLVMContextRef, LLVMMetadataRef))                          \
+  X(LLVMMetadataRef, LLVMMDStringInContext2, (LLVMContextRef, const char *, size_t))               \
+  X(LLVMMetadataRef, LLVMMDNodeInContext2, (LLVMContextRef, LLVMMetadataRef *, size_t))            \
+  X(LLVMMetadataRef, LLVMTemporaryMDNode, (LLVMContextRef, LLVMMetadataRef *, size_t))             \
+  X(void, LLVMMetadataReplaceAllUsesWith, (LLVMMetadataRef, LLVMMetadataRef))                      \
   X(LLVMBuilderRef, LLVMCreateBuilderInContext, (LLVMContextRef))                                  \
   X(void, LLVMDisposeBuilder, (LLVMBuilderRef))                                                    \
   X(void, LLVMPositionBuilderBefore, (LLVMBuilderRef, LLVMValueRef))                               \
@@ -83,6 +106,14 @@ struct LLVMComdat;
   X(LLVMFSub, 11)                                                                                  \
   X(LLVMFMul, 13)                                                                                  \
   X(LLVMFDiv, 16)                                                                                  \
+  X(LLVMBr, 2)                                                                                     \
+  X(LLVMAlloca, 26)                                                                                \
+  X(LLVMLoad, 27)                                                                                  \
+  X(LLVMStore, 28)                                                                                 \
+  X(LLVMGetElementPtr, 29)                                                                         \
+  X(LLVMICmp, 42)                                                                                  \
+  X(LLVMPHI, 44)                                                                                   \
+  X(LLVMAddrSpaceCast, 60)                                                                         \
   X(LLVMCall, 45)                                                                                  \
   X(LLVMFastMathAllowContract, 32)                                                                 \
   X(LLVMExternalLinkage, 0)                                                                        \
@@ -120,5 +151,9 @@ static inline const char *ox_llvm_name(const OxLlvmRun *run, LLVMValueRef value)
 bool ox_llvm_resolve(OxLlvmRun *run);
 /// Makes the module's arithmetic follow the float options.
 void ox_llvm_apply_float_options(OxLlvmRun *run);
+/// Whether some function has a local array that would fit in registers.
+bool ox_llvm_has_arrays(OxLlvmRun *run);
+/// Asks for the loops that index such arrays to be unrolled. The module has been simplified.
+void ox_llvm_hint_array_loops(OxLlvmRun *run);
 
 #endif
