@@ -17,7 +17,7 @@ typedef struct LinkRun {
 static bool add(const LinkRun *run, OxJitLink link, const OxBinary *input) {
   if (run->nvJitLinkAddData(link, input->kind, input->bytes, input->size, input->name) == 0)
     return true;
-  const char *words[] = {"error: cannot use '", input->name, "'\n"};
+  const char *words[] = {"'", input->name, "' is damaged, or has no code for this architecture\n"};
   for (size_t i = 0; i < OX_COUNT(words); i++)
     ox_child_write(OX_CHILD_LOG, words[i], strlen(words[i]));
   return false;
@@ -69,6 +69,23 @@ static void choose_options(OxJob *job, LinkRun *run) {
   run->option_count = (unsigned)(option - run->options);
 }
 
+// Drops the lines that only say that a step failed, and the tags at the start of the others.
+static const char *tidy_log(OxJob *job, const char *log) {
+  static const char *const noise[] = {"ERROR in nvvm", "ERROR NVJITLINK_", "ERROR 9: finish"};
+  static const char *const tags[] = {"@E@", "error   : ", "ptxas fatal   : "};
+  job->text.size = 0;
+  for (const char *at = log; *at; at += strcspn(at, "\n"), at += *at != 0) {
+    bool kept = true;
+    for (size_t i = 0; i < OX_COUNT(noise); i++)
+      kept &= !ox_starts_with(at, noise[i]);
+    for (size_t i = 0; i < OX_COUNT(tags); i++)
+      at += ox_starts_with(at, tags[i]) ? strlen(tags[i]) : 0;
+    if (kept)
+      ox_buffer_format(&job->text, "%.*s\n", (int)strcspn(at, "\n"), at);
+  }
+  return job->text.size ? ox_buffer_string(&job->text) : log;
+}
+
 bool ox_link_binaries(OxJob *job, const OxBuffer *own, bool own_is_ltoir, OxBuffer *out) {
   LinkRun run = {.job = job};
   if (!ox_load_symbols(&job->tc, OX_PART_JITLINK, OX_JITLINK_FUNCTIONS(OX_SYMBOL_NAME), &run))
@@ -84,8 +101,8 @@ bool ox_link_binaries(OxJob *job, const OxBuffer *own, bool own_is_ltoir, OxBuff
                      .body = link_in_child, .data = &run};
   if (!ox_run_process(job->ctx, &child))
     return false;
-  const char *log = ox_buffer_string(&job->log), *printed = strstr(log, "@E@");
-  if (child.status || printed || !out->size)
-    return ox_blame(job, "cannot link", printed == log ? log + strlen("@E@") : log);
+  const char *log = ox_buffer_string(&job->log);
+  if (child.status || strstr(log, "@E@") || !out->size)
+    return ox_blame(job, "cannot link", tidy_log(job, log));
   return true;
 }
