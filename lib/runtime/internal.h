@@ -22,6 +22,7 @@ typedef struct OxResource {
   void *handle;
   size_t size; ///< 0 for streams and events
   OxResourceKind kind;
+  void *memory; ///< on the CPU, the allocation that holds it
 } OxResource;
 
 typedef struct OxDeviceHooks {
@@ -94,6 +95,10 @@ struct OxLaunch {
   OxLaunchOptions shape; ///< with no size of 0, but in `cluster` if there is none
   void *args[];          ///< each parameter's bytes, which follow this array
 };
+
+static inline void *ox_address(uint64_t address) {
+  return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+}
 
 static inline uint64_t ox_volume(const uint32_t *sizes) {
   return (uint64_t)sizes[0] * sizes[1] * sizes[2];

@@ -124,10 +124,9 @@ static void write_output(void *data, const char *text, size_t size) {
 }
 
 static bool is_image(const char *name, OxBuffer *input) {
-  const char *text = ox_buffer_string(input), *suffix = strrchr(name, '.');
+  const char *text = ox_buffer_string(input);
   return strncmp(text, "\177ELF", 4) == 0 || strncmp(text, ".version", 8) == 0 ||
-         strstr(text, "\n.version") ||
-         (suffix && (strcmp(suffix, ".ptx") == 0 || strcmp(suffix, ".cubin") == 0));
+         strstr(text, "\n.version") || has_suffix(name, ".ptx") || has_suffix(name, ".cubin");
 }
 
 static OxProgram *load_program(Options *o, OxBuffer *input) {
@@ -143,7 +142,9 @@ static OxProgram *load_program(Options *o, OxBuffer *input) {
                                   o->check && !ox_device_property(run->device, OX_DEVICE_IS_GPU),
                               .output = write_output,
                               .output_data = &run->muted};
-  OxOp *module = ox_parse_text(run->ctx, name, input->data, input->size);
+  OxOp *module = has_suffix(name, ".ll") || has_suffix(name, ".bc")
+                     ? compile_flags_read(&o->compile, run->ctx, name, true)
+                     : ox_parse_text(run->ctx, name, input->data, input->size);
   return module && ox_verify(module) ? ox_program_load(run->device, module, &options) : NULL;
 }
 
@@ -231,7 +232,7 @@ static bool launch_kernel(Options *o, const OxLaunchOptions *shape, const OxBuff
   if (!launch)
     return false;
   if (!run->quiet && !o->launch_only)
-    print_device(stderr, gpu ? "running on the GPU: " : "running on the CPU: ", run->device);
+    print_device(stderr, gpu ? "running on the GPU: " : "running on ", run->device);
   if (gpu && o->check && !o->launch_only &&
       !run_sanitizer(run, o->compile.cuda_path, o->argv, input))
     return false;

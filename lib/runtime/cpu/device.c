@@ -1,4 +1,128 @@
-#include "runtime/internal.h"
+// The CPU as a device. Its memory is the host's, and each call ends before it returns.
+#include "dialects/nvvm.h"
+#include "ir/pass.h"
+#include "runtime/cpu/cpu.h"
+
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+// A margin on each side of an allocation keeps a small overrun away from the host's heap, and from
+// other allocations, where the checker could not tell it from a good access.
+enum { MARGIN = 256, ALIGNMENT = 256 };
+
+uint64_t ox_cpu_nanoseconds(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static bool acquire(OxDevice *device, OxResource *resource) {
+  if (resource->size > (uint64_t)device->properties[OX_DEVICE_MEMORY])
+    return ox_error(device->ctx, OX_UNKNOWN_LOC, "out of memory: cannot allocate %zu bytes",
+                    resource->size);
+  char *memory = resource->memory =
+      ox_alloc(device->ctx, resource->size + 2 * (size_t)MARGIN + ALIGNMENT);
+  if (!memory)
+    return false;
+  resource->handle = memory + MARGIN + (-(uintptr_t)memory & (ALIGNMENT - 1));
+  memset(resource->handle, 0, sizeof(uint64_t));
+  return true;
+}
+
+static void release(OxDevice *device, const OxResource *resource) {
+  ox_free(device->ctx, resource->memory);
+}
+
+static void close_cpu(OxDevice *device) {}
+static bool wait(OxDevice *device, OxStream *stream) { return true; }
+static bool await(OxDevice *device, OxEvent *event, OxStream *stream) { return true; }
+
+static bool copy(OxDevice *device, void *to, const void *from, size_t size, OxStream *stream) {
+  return memmove(to, from, size);
+}
+
+static bool fill(OxDevice *device, void *to, uint8_t byte, size_t size, OxStream *stream) {
+  return memset(to, byte, size);
+}
+
+static bool record(OxDevice *device, OxEvent *event, OxStream *stream) {
+  return memcpy(event, &(uint64_t){ox_cpu_nanoseconds()}, sizeof(uint64_t));
+}
+
+static bool elapsed(OxDevice *device, OxEvent *start, OxEvent *end, double *seconds) {
+  if (!ox_load64(start) || !ox_load64(end))
+    return ox_error(device->ctx, OX_UNKNOWN_LOC, "an event was never recorded");
+  *seconds = (double)(int64_t)(ox_load64(end) - ox_load64(start)) * 1e-9;
+  return true;
+}
+
+// The optimiser is left to LLVM, which comes after the checks have been put in.
+static bool load(OxProgram *program) {
+  if (program->compile.link_count)
+    return ox_error(program->device->ctx, OX_UNKNOWN_LOC,
+                    "the CPU executor runs one module, and links nothing to it");
+  OxCpuProgram *state = program->state = OX_NEW(program->arena, OxCpuProgram, 1);
+  state->globals = ox_map_create(program->arena);
+  return ox_run_passes(program->module, "mem2reg,lower-to-llvm") && ox_nvvm_raise(program->module);
+}
+
+static void unload(OxProgram *program) {
+  OxCpuProgram *state = program->state;
+  if (!state)
+    return;
+  ox_jit_destroy(state->jit);
+  for (OxHeapChunk *chunk = state->heap, *next; chunk; chunk = next) {
+    next = chunk->next;
+    ox_free(program->device->ctx, chunk);
+  }
+}
+
+static int64_t occupancy(OxKernel *kernel, uint32_t threads, size_t shared) {
+  return ox_cpu_occupancy(threads);
+}
+
+static bool prepare_launch(OxLaunch *launch) {
+  return !launch->shape.cooperative ||
+         ox_check_resident(launch, ox_cpu_resident_limit(ox_volume(launch->shape.block)));
+}
+
+static const OxDeviceHooks hooks = {
+    .close = close_cpu,
+    .wait = wait,
+    .acquire = acquire,
+    .release = release,
+    .copy = copy,
+    .fill = fill,
+    .record = record,
+    .await = await,
+    .elapsed = elapsed,
+    .load = load,
+    .unload = unload,
+    .global = ox_cpu_global,
+    .prepare_kernel = ox_cpu_compile_kernel,
+    .occupancy = occupancy,
+    .prepare_launch = prepare_launch,
+    .run = ox_cpu_run,
+};
+
 bool ox_cpu_open(OxDevice *device) {
-  return ox_error(device->ctx, OX_UNKNOWN_LOC, "no GPU was found");
+  const int64_t properties[OX_DEVICE_PROPERTIES] = {
+      [OX_DEVICE_PROCESSORS] = ox_context_threads(device->ctx),
+      [OX_DEVICE_MEMORY] = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
+      [OX_DEVICE_WARP_SIZE] = OX_WARP,
+      [OX_DEVICE_MAX_THREADS] = OX_MAX_THREADS,
+      [OX_DEVICE_MAX_BLOCK_X] = OX_MAX_THREADS,
+      [OX_DEVICE_MAX_BLOCK_Y] = OX_MAX_THREADS,
+      [OX_DEVICE_MAX_BLOCK_Z] = 64,
+      [OX_DEVICE_MAX_GRID_X] = INT32_MAX,
+      [OX_DEVICE_MAX_GRID_Y] = UINT16_MAX,
+      [OX_DEVICE_MAX_GRID_Z] = UINT16_MAX,
+      [OX_DEVICE_MAX_SHARED] = OX_MAX_SHARED,
+      [OX_DEVICE_HAS_COOPERATIVE] = true,
+  };
+  memcpy(device->properties, properties, sizeof properties);
+  snprintf(device->name, sizeof device->name, "the CPU executor");
+  device->hooks = &hooks;
+  return true;
 }

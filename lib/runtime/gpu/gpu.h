@@ -31,10 +31,6 @@ static inline bool ox_cuda_enter(const OxGpu *gpu) {
 /// The same in the device's context.
 #define OX_CUDA(gpu, name, ...) (ox_cuda_enter(gpu) && OX_CUDA_PLAIN(gpu, name, __VA_ARGS__))
 
-static inline void *ox_cuda_pointer(CUdeviceptr address) {
-  return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
-}
-
 // The hooks of kernel.c.
 bool ox_gpu_load(OxProgram *program);
 void ox_gpu_unload(OxProgram *program);

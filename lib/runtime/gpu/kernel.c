@@ -18,7 +18,7 @@ static bool load_module(OxProgram *program, const char *name, const void *image)
   OxGpu *gpu = gpu_of(program);
   char log[4096] = "";
   CUjit_option options[] = {OX_CU_JIT_ERROR_LOG_BUFFER, OX_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-  void *values[] = {log, ox_cuda_pointer(sizeof log - 1)};
+  void *values[] = {log, ox_address(sizeof log - 1)};
   CUmodule module;
   if (OX_CUDA(gpu, cuModuleLoadDataEx, &module, image, OX_COUNT(options), options, values)) {
     program->state = module;
@@ -59,11 +59,14 @@ bool ox_gpu_load(OxProgram *program) {
                     program->device->name, capability / 10, capability % 10);
   if (!program->compile.arch || strcmp(program->compile.arch, "native") == 0)
     program->compile.arch = ox_arch_name(arch);
-  program->compile.format = OX_TO_PTX;
-  program->compile.flags |= OX_COMPILE_IN_PLACE;
+  // What is linked may be machine code, and has inputs and tools that the key does not cover.
+  bool links = program->compile.link_count;
+  const char *cache = links ? NULL : program->options.cache;
+  program->compile.format = links ? OX_TO_CUBIN : OX_TO_PTX;
+  program->compile.flags |= OX_COMPILE_IN_PLACE | (links ? 0 : OX_COMPILE_KERNELS_ONLY);
   OxBuffer key = {.ctx = ctx}, code = {.ctx = ctx};
-  bool ok = (!program->options.cache || write_key(program, &key)) &&
-            ox_cached(program->options.cache, &key, &code, compile_module, program) &&
+  bool ok = (!cache || write_key(program, &key)) &&
+            ox_cached(cache, &key, &code, compile_module, program) &&
             load_module(program, "the compiled module", ox_buffer_string(&code));
   ox_buffer_free(&key);
   ox_buffer_free(&code);
@@ -164,7 +167,7 @@ void *ox_gpu_global(OxProgram *program, const char *name, size_t *size) {
       ox_cuda_ok(gpu, "cuModuleGetGlobal", result);
   }
   ox_buffer_free(&symbol);
-  return ox_cuda_pointer(address);
+  return ox_address(address);
 }
 
 // ---- Kernels ----

@@ -1,0 +1,360 @@
+// Which `nvvm` ops and intrinsics the CPU executor runs, and how. One that has no row here and is
+// not a scalar function is refused.
+#include "runtime/cpu/compile/nvvm.h"
+
+const char *ox_nvvm_name(const OxOp *op) {
+  return ox_llvm_op(op) ? ox_after(ox_called_name(op), "llvm.nvvm.")
+                        : ox_after(ox_op_name(op), "nvvm.");
+}
+
+OxValue *ox_operand_or(OxUnit *u, OxOp *op, const char *name, int32_t absent) {
+  OxValue *operand = ox_op_operand_named(op, name);
+  return operand ? operand : ox_make_int(u, u->i32, absent);
+}
+
+static bool give(OxUnit *u, OxOp *op, OxValue *value) {
+  return ox_finish_rewrite(
+      u, op, ox_op_result_count(op) ? ox_make_bits(u, value, ox_op_result_type(op, 0)) : NULL);
+}
+
+static bool nothing(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
+  return give(u, op, ox_make_int(u, u->i32, row->a));
+}
+
+// ---- Registers ----
+
+static bool field(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
+  const char *name = ox_nvvm_name(op),
+             *axis = row->b ? strchr("xyz", name[strlen(name) - 1]) : NULL;
+  return give(
+      u, op,
+      ox_make_field(u, u->i32, row->a + (axis ? sizeof(uint32_t) * (size_t)(*axis - 'x') : 0)));
+}
+
+static OxValue *lane_of(OxUnit *u) {
+  OxValue *index = OX_FIELD(u, i32, index);
+  return ox_make_binary(u, "llvm.and", index, ox_make_int(u, u->i32, OX_WARP - 1));
+}
+
+static bool lane(OxUnit *u, OxOp *op, const OxNvvmRow *row) { return give(u, op, lane_of(u)); }
+
+static bool warp(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
+  OxValue *index = OX_FIELD(u, i32, index);
+  return give(u, op, ox_make_binary(u, "llvm.lshr", index, ox_make_int(u, u->i32, 5)));
+}
+
+// (a << lane) - b
+static bool lane_mask(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
+  OxValue *lane = lane_of(u),
+          *shifted = ox_make_binary(u, "llvm.shl", ox_make_int(u, u->i32, row->a), lane);
+  return give(u, op, ox_make_binary(u, "llvm.sub", shifted, ox_make_int(u, u->i32, row->b)));
+}
+
+static bool clock(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
+  return give(u, op, ox_make_service(u, "nanoseconds", 0, NULL, 0));
+}
+
+// ---- Memory ----
+
+static bool fence(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
+  ox_begin(u->b, "llvm.fence");
+  ox_add_attr_at(u->b, OX_LLVM_FENCE_ORDERING,
+                 ox_enum_attr(u->ctx, "llvm.ordering", OX_LLVM_SEQ_CST));
+  ox_finish(u->b);
+  return nothing(u, op, row);
+}
+
+static bool in_space(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
+  return give(u, op, ox_make_service(u, "is_in_space", row->a, OX_VALUES(ox_op_operand(op, 0))));
+}
+
+static bool breakpoint(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
+  return give(u, op,
+              ox_make_service(u, "trap",
+                              ox_add_site(u, (OxSite){.name = "the kernel reached a breakpoint"}),
+                              NULL, 0));
+}
+
+static bool copy_async(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
+  uint32_t size = row->a ? row->a : (uint32_t)ox_attr_int(ox_op_attr(op, "size"));
+  OxValue *taken = ox_op_operand(op, 2) ? ox_op_operand(op, 2) : ox_make_int(u, u->i32, size);
+  u->kernel->synchronises_widely = true;
+  return give(u, op,
+              ox_make_service(u, "copy_async",
+                              ox_add_site(u, (OxSite){.size = size, .align = size}),
+                              OX_VALUES(ox_op_operand(op, 0), ox_op_operand(op, 1), taken)));
+}
+
+static bool commit_copies(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
+  return give(u, op, ox_make_service(u, "commit_copies", 0, NULL, 0));
+}
+
+static bool wait_for_copies(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
+  OxValue *pending = ox_op_operand(op, 0);
+  pending =
+      pending ? pending : ox_make_int(u, u->i32, row->a ? -1 : ox_attr_int(ox_op_attr(op, "n")));
+  return give(u, op, ox_make_service(u, "wait_for_copies", 0, &pending, 1));
+}
+
+// ---- mbarrier ----
+
+static bool on_mbarrier(OxUnit *u, OxOp *op, const char *service, uint32_t mode, OxValue **args,
+                        size_t count) {
+  if (ox_llvm_address_space(ox_op_operand_type(op, 0)) == 7)
+    return ox_cpu_refuse(op, "an mbarrier of a cluster");
+  u->kernel->synchronises_widely = true;
+  return give(
+      u, op,
+      ox_make_service(u, service, ox_add_site(u, (OxSite){.mode = mode, .align = 8}), args, count));
+}
+
+static bool mbarrier_init(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
+  return on_mbarrier(
+      u, op, "mbarrier_init", 0,
+      OX_VALUES(ox_op_operand(op, 0), ox_op_operand(op, 1), ox_operand_or(u, op, "predicate", 1)));
+}
+
+enum { DROPS = 1, ONLY_BYTES = 2, COMPLETES = 4, AFTER_COPIES = 8 };
+
+static bool mbarrier_arrive(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
+  bool counts = row->a & AFTER_COPIES ? ox_attr_int(ox_op_attr(op, "noinc")) || row->b
+                                      : !(row->a & ONLY_BYTES);
+  OxValue *count = ox_llvm_op(op) && ox_op_operand(op, 1) ? ox_op_operand(op, 1)
+                                                          : ox_operand_or(u, op, "count", counts);
+  OxValue *bytes = ox_operand_or(u, op, "txcount", 0),
+          *predicate = ox_operand_or(u, op, "predicate", 1);
+  if (row->a & COMPLETES)
+    bytes = ox_make_binary(u, "llvm.sub", ox_make_int(u, u->i32, 0), bytes);
+  if (row->a & AFTER_COPIES)
+    ox_make_service(u, "wait_for_copies", 0, OX_VALUES(ox_make_int(u, u->i32, -1)));
+  return on_mbarrier(u, op, "mbarrier_arrive", row->a & DROPS,
+                     OX_VALUES(ox_op_operand(op, 0), count, bytes, predicate));
+}
+
+static bool mbarrier_test(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
+  return on_mbarrier(u, op, "mbarrier_test", 0,
+                     OX_VALUES(ox_op_operand(op, 0), ox_op_operand(op, 1)));
+}
+
+// ---- The table ----
+
+#define SREG "read.ptx.sreg."
+#define FIELD(name) field, .a = offsetof(OxCpuThread, name)
+#define COLLECTIVE(kind, count) ox_rewrite_collective, OX_STOPS, count, kind
+
+// Each table ends with a zeroed row, and the first row that matches counts.
+static const OxNvvmRow ops[] = {
+    {SREG "tid.*", FIELD(tid), .b = true},
+    {SREG "ntid.*", FIELD(ntid), .b = true},
+    {SREG "ctaid.*", FIELD(ctaid), .b = true},
+    {SREG "nctaid.*", FIELD(nctaid), .b = true},
+    {SREG "laneid", lane},
+    {SREG "warpid", warp},
+    {SREG "warpsize", nothing, .a = OX_WARP},
+    {SREG "nwarpid", nothing, .a = 2 * OX_MAX_WARPS},
+    {SREG "smid", nothing},
+    {SREG "nsmid", nothing, .a = 1},
+    {SREG "gridid", nothing, .a = 1},
+    {SREG "lanemask.eq", lane_mask, .a = 1},
+    {SREG "lanemask.lt", lane_mask, .a = 1, .b = 1},
+    {SREG "lanemask.le", lane_mask, .a = 2, .b = 1},
+    {SREG "lanemask.ge", lane_mask, .a = UINT32_MAX},
+    {SREG "lanemask.gt", lane_mask, .a = UINT32_MAX - 1},
+    {SREG "dynamic.smem.size", FIELD(dynamic_shared)},
+    {SREG "total.smem.size", FIELD(total_shared)},
+    {SREG "aggr.smem.size", FIELD(shared_window)},
+    {SREG "clock*", clock},
+    {SREG "globaltimer*", clock},
+    {SREG "envreg1", FIELD(workspace[1])},
+    {SREG "envreg2", FIELD(workspace[0])},
+    {SREG "envreg*", nothing},
+    {"barrier0", ox_rewrite_barrier, OX_STOPS},
+    {"barrier", ox_rewrite_barrier, OX_STOPS},
+    {"barrier.arrive", ox_rewrite_barrier, OX_STOPS, .a = OX_BARRIER_ARRIVE},
+    {"grid.sync", COLLECTIVE(OX_STOP_GRID, 0), OX_BARRIER_PLAIN},
+    {"exit", COLLECTIVE(OX_STOP_EXIT, 0)},
+    {"bar.warp.sync", COLLECTIVE(OX_STOP_SYNC_WARP, 1)},
+    {"shfl.sync", COLLECTIVE(OX_STOP_SHUFFLE, 4)},
+    {"vote.sync", COLLECTIVE(OX_STOP_VOTE, 2)},
+    {"match.sync", COLLECTIVE(OX_STOP_MATCH, 2)},
+    {"redux.sync", COLLECTIVE(OX_STOP_REDUX, 2)},
+    {"elect.sync", COLLECTIVE(OX_STOP_ELECT, 0)},
+    {"activemask", COLLECTIVE(OX_STOP_ACTIVEMASK, 0)},
+    {"movmatrix", COLLECTIVE(OX_STOP_MOVMATRIX, 1)},
+    {"ldmatrix", ox_rewrite_matrix, OX_STOPS, .a = OX_STOP_LDMATRIX},
+    {"stmatrix", ox_rewrite_matrix, OX_STOPS, .a = OX_STOP_STMATRIX},
+    {"mma.sync", ox_rewrite_mma, OX_STOPS},
+    {"memory.barrier", fence, OX_FENCES},
+    {"fence.proxy", nothing},
+    {"fence.mbarrier.init", nothing},
+    {"nanosleep", nothing},
+    {"pmevent", nothing},
+    {"prefetch", nothing},
+    {"setmaxregister", nothing},
+    {"griddepcontrol", nothing},
+    {"breakpoint", breakpoint},
+    {"cp.async.shared.global", copy_async},
+    {"cp.async.commit.group", commit_copies},
+    {"cp.async.wait.group", wait_for_copies},
+    {"cp.async.mbarrier.arrive", mbarrier_arrive, .a = AFTER_COPIES},
+    {"mbarrier.init", mbarrier_init},
+    {"mbarrier.inval", nothing},
+    {"mbarrier.arrive_drop*", mbarrier_arrive, .a = DROPS},
+    {"mbarrier.arrive*", mbarrier_arrive},
+    {"mbarrier.expect_tx", mbarrier_arrive, .a = ONLY_BYTES},
+    {"mbarrier.complete_tx", mbarrier_arrive, .a = ONLY_BYTES | COMPLETES},
+    {"mbarrier.test.wait", mbarrier_test, OX_POLLS},
+    {"mbarrier.try_wait", mbarrier_test, OX_POLLS},
+    {"mbarrier.try_wait.parity", ox_rewrite_mbarrier_wait, OX_STOPS},
+    {"packed.*", ox_rewrite_packed},
+    {"rcp.approx.ftz.f", ox_rewrite_packed},
+    {"prmt", ox_rewrite_bytes},
+    {"dot.accumulate.*", ox_rewrite_bytes},
+    {"convert.*", ox_rewrite_conversion},
+    {0},
+};
+
+// The intrinsics that have no op to be raised to.
+static const OxNvvmRow intrinsics[] = {
+    {"barrier.cta.*", ox_rewrite_barrier, OX_STOPS, 1},
+    {"barrier0*", ox_rewrite_barrier, OX_STOPS},
+    {"mma.m*", ox_rewrite_mma, OX_STOPS, 4},
+    {"membar.*", fence, OX_FENCES},
+    {"isspacep.global", in_space, .operands = 1, .a = 1},
+    {"isspacep.shared", in_space, .operands = 1, .a = 3},
+    {"isspacep.local", in_space, .operands = 1, .a = 5},
+    {"cp.async.ca.shared.global.4*", copy_async, .operands = 2, .a = 4},
+    {"cp.async.ca.shared.global.8*", copy_async, .operands = 2, .a = 8},
+    {"cp.async.ca.shared.global.16*", copy_async, .operands = 2, .a = 16},
+    {"cp.async.cg.shared.global.16*", copy_async, .operands = 2, .a = 16},
+    {"cp.async.wait.group", wait_for_copies, .operands = 1},
+    {"cp.async.wait.all", wait_for_copies, .a = true},
+    {"cp.async.mbarrier.arrive.noinc*", mbarrier_arrive, .operands = 1, .a = AFTER_COPIES,
+     .b = true},
+    {"mbarrier.arrive", mbarrier_arrive, .operands = 1},
+    {"mbarrier.arrive.shared", mbarrier_arrive, .operands = 1},
+    {"mbarrier.arrive.drop", mbarrier_arrive, .operands = 1, .a = DROPS},
+    {"mbarrier.arrive.drop.shared", mbarrier_arrive, .operands = 1, .a = DROPS},
+    {"reflect", nothing},
+    {0},
+};
+
+static const OxNvvmRow *find_row(const OxOp *op) {
+  const char *name = ox_nvvm_name(op);
+  for (const OxNvvmRow *row = ox_llvm_op(op) ? intrinsics : ops; name && row->name; row++) {
+    size_t length = strcspn(row->name, "*");
+    if (strncmp(name, row->name, length) == 0 && (row->name[length] || !name[length]))
+      return row;
+  }
+  return NULL;
+}
+
+static bool has_flag(const OxOp *op, unsigned flag) {
+  const OxNvvmRow *row = find_row(op);
+  return row && row->flags & flag;
+}
+
+bool ox_cpu_stops(const OxOp *op) { return has_flag(op, OX_STOPS); }
+
+bool ox_cpu_polls(const OxOp *op) {
+  OxLlvmOp code = ox_llvm_op(op);
+  if (code == OX_LLVM_LOAD || code == OX_LLVM_ATOMICRMW || code == OX_LLVM_CMPXCHG)
+    return !ox_op_is_unused(op) && (ox_op_attr_at(op, OX_LLVM_VOLATILE) ||
+                                    ox_attr_int(ox_op_attr_at(op, OX_LLVM_ORDERING)));
+  return has_flag(op, OX_POLLS);
+}
+
+static bool has_plain_types(const OxUnit *u, const OxOp *op, const OxNvvmRow *row) {
+  for (size_t i = 0; i < ox_op_operand_count(op); i++)
+    if (!ox_llvm_bits(u->layout, ox_op_operand_type(op, i)))
+      return false;
+  OxType *result = ox_op_result_type(op, 0);
+  bool fields = ox_llvm_type_kind(result) == OX_LLVM_STRUCT_TYPE && row->rewrite == ox_rewrite_mma;
+  for (uint64_t i = 0; result && i < (fields ? OX_MAX(1, ox_llvm_member_count(result)) : 1); i++)
+    if (!ox_llvm_bits(u->layout, fields ? ox_llvm_member(result, i) : result))
+      return false;
+  return ox_op_operand_count(op) >= row->operands;
+}
+
+bool ox_cpu_screen(OxUnit *u, OxOp *op, bool in_step) {
+  const OxNvvmRow *row = find_row(op);
+  u->fences |= ox_llvm_op(op) == OX_LLVM_FENCE || (row && row->flags & OX_FENCES);
+  if (ox_llvm_op(op) == OX_LLVM_INLINE_ASM || ox_op_is(op, "nvvm.inline_ptx"))
+    return ox_cpu_refuse(op, "inline PTX");
+  if (!row)
+    return ox_llvm_op(op) || ox_cpu_refuse(op, ox_op_name(op));
+  if (ox_llvm_op(op) && !has_plain_types(u, op, row))
+    return ox_op_error(op, "calls %s with the wrong operands or result", ox_called_name(op));
+  return in_step || !(row->flags & OX_STOPS) ||
+         ox_cpu_refuse(
+             op,
+             ox_arena_format(u->arena,
+                             "nvvm.%s in a function that is recursive or called through a pointer",
+                             ox_nvvm_name(op)));
+}
+
+bool ox_cpu_rewrite_nvvm(OxUnit *u, OxOp *op) {
+  const OxNvvmRow *row = find_row(op);
+  return row ? row->rewrite(u, op, row) : ox_cpu_rewrite_scalar(u, op, ox_called_name(op));
+}
+
+// ---- Calls and inline PTX that are really accesses to memory ----
+
+static void build_atomic(OxUnit *u, OxOp *op, const char *name, int ordering,
+                         const char *operation) {
+  ox_begin(u->b, name);
+  for (size_t i = 0; i < ox_op_operand_count(op); i++)
+    ox_add_operand(u->b, i ? ox_op_operand(op, i) : ox_make_bits(u, ox_op_operand(op, 0), u->ptr));
+  OxAttr *order = ox_enum_attr(u->ctx, "llvm.ordering", ordering);
+  OxType *type = ox_op_result_type(op, 0);
+  bool exchanges = ox_op_operand_count(op) == 3;
+  ox_add_attr_at(u->b, OX_LLVM_ORDERING, order);
+  ox_add_attr_at(u->b, OX_LLVM_ALIGNMENT, ox_i64_attr(u->ctx, ox_type_width(type) / 8));
+  if (operation || exchanges)
+    ox_add_attr_at(u->b, OX_LLVM_RMW_OPERATION,
+                   exchanges ? order : ox_enum_attr_named(u->ctx, "llvm.atomic_op", operation));
+  ox_add_result(u->b, exchanges
+                          ? ox_llvm_struct_type(u->ctx, NULL, (OxType *[]){type, u->i1}, 2, false)
+                          : type);
+  OxValue *result = ox_finish_value(u->b);
+  ox_finish_rewrite(u, op, exchanges ? ox_make_extract(u, result, 0) : result);
+}
+
+// Cooperative groups' grid barrier is written with these.
+static void raise_assembly(OxUnit *u, OxOp *op) {
+  const char *text = ox_attr_bytes(ox_op_attr_at(op, OX_LLVM_ASM_STRING));
+  size_t count = ox_op_operand_count(op);
+  if (ox_op_result_type(op, 0) != u->i32 ||
+      (count && !ox_llvm_bits(u->layout, ox_op_operand_type(op, 0))))
+    return;
+  if (count == 2 && strcmp(text, "atom.add.release.gpu.u32 $0,[$1],$2;") == 0)
+    build_atomic(u, op, "llvm.atomicrmw", OX_LLVM_RELEASE, "add");
+  else if (count == 1 && strcmp(text, "ld.acquire.gpu.u32 $0,[$1];") == 0)
+    build_atomic(u, op, "llvm.load", OX_LLVM_ACQUIRE, NULL);
+  else if (strcmp(text, "mov.u32 $0, %envreg1;") == 0)
+    ox_finish_rewrite(u, op, ox_make(u, "nvvm." SREG "envreg1", u->i32, NULL, 0));
+  else if (strcmp(text, "mov.u32 $0, %envreg2;") == 0)
+    ox_finish_rewrite(u, op, ox_make(u, "nvvm." SREG "envreg2", u->i32, NULL, 0));
+}
+
+bool ox_cpu_raise_access(OxUnit *u, OxOp *op) {
+  static const char *const atomics[][2] = {
+      {"add.gen.i", "add"},     {"add.gen.f", "fadd"},    {"exch.gen", "xchg"}, {"max.gen", "max"},
+      {"min.gen", "min"},       {"and.gen", "_and"},      {"or.gen", "_or"},    {"xor.gen", "_xor"},
+      {"inc.gen", "uinc_wrap"}, {"dec.gen", "udec_wrap"}, {"cas.gen", NULL}};
+  ox_builder_before(u->b, op);
+  if (ox_llvm_op(op) == OX_LLVM_INLINE_ASM) {
+    raise_assembly(u, op);
+    return true;
+  }
+  const char *name = ox_after(ox_called_name(op), "llvm.nvvm.atomic.");
+  for (size_t i = 0; name && i < OX_COUNT(atomics); i++)
+    if (ox_after(name, atomics[i][0]) && ox_op_operand_count(op) == (atomics[i][1] ? 2U : 3U) &&
+        ox_type_width(ox_op_result_type(op, 0)) &&
+        ox_llvm_type_kind(ox_op_operand_type(op, 0)) == OX_LLVM_PTR_TYPE) {
+      build_atomic(u, op, atomics[i][1] ? "llvm.atomicrmw" : "llvm.cmpxchg", OX_LLVM_MONOTONIC,
+                   atomics[i][1]);
+      return true;
+    }
+  return false;
+}

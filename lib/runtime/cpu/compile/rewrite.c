@@ -1,0 +1,203 @@
+// Gives the `llvm` ops of a kernel the meaning that they have on a GPU. A pointer to shared memory
+// is a host address, and becomes an offset only when it is turned into an integer.
+#include "runtime/cpu/compile/unit.h"
+
+static bool is_shared_pointer(const OxType *type) {
+  return ox_llvm_type_kind(type) == OX_LLVM_PTR_TYPE && ox_llvm_address_space(type) == 3;
+}
+
+static bool rewrite_address(OxUnit *u, OxOp *op) {
+  size_t variable = ox_shared_variable(u, op);
+  if (!variable)
+    return true;
+  uint32_t offset = u->kernel->shared.items[variable - 1].offset;
+  OxValue *address = ox_make_address(u, OX_FIELD(u, ptr, shared), NULL, 0, offset);
+  return ox_finish_rewrite(u, op, ox_make_bits(u, address, ox_op_result_type(op, 0)));
+}
+
+static bool rewrite_cast(OxUnit *u, OxOp *op) {
+  OxValue *value = ox_op_operand(op, 0);
+  OxType *to = ox_op_result_type(op, 0);
+  if (is_shared_pointer(to))
+    value = ox_make_address(u, OX_FIELD(u, ptr, shared), ox_make_bits(u, value, u->i32), 1, 0);
+  else if (is_shared_pointer(ox_value_type(value)))
+    value = ox_make_shared_offset(u, value);
+  else
+    return true;
+  return ox_finish_rewrite(u, op, ox_make_bits(u, value, to));
+}
+
+// On a GPU, dividing by zero or overflowing gives some value. On the host it would be a signal.
+static void guard_division(OxUnit *u, OxOp *op) {
+  OxValue *dividend = ox_op_operand(op, 0), *divisor = ox_op_operand(op, 1);
+  OxType *type = ox_value_type(divisor);
+  if (ox_attr_int(ox_value_constant(divisor)) > 0)
+    return;
+  divisor = ox_make(u, "llvm.freeze", type, &divisor, 1);
+  OxValue *zero = ox_make_number(u, type, 0),
+          *unsafe = ox_make_compare(u, OX_LLVM_EQ, divisor, zero);
+  if (ox_llvm_op(op) == OX_LLVM_SDIV || ox_llvm_op(op) == OX_LLVM_SREM) {
+    OxValue *flips = ox_make_compare(u, OX_LLVM_EQ, divisor, ox_make_number(u, type, -1));
+    unsafe = ox_make_binary(u, "llvm.or", unsafe, flips);
+    ox_op_set_operand(
+        op, 0, ox_make_select(u, flips, ox_make_binary(u, "llvm.sub", zero, dividend), dividend));
+  }
+  ox_op_set_operand(op, 1, ox_make_select(u, unsafe, ox_make_number(u, type, 1), divisor));
+}
+
+static void flush_around(OxUnit *u, OxOp *op) {
+  for (size_t i = 0; i < ox_op_operand_count(op); i++)
+    ox_op_set_operand(op, i, ox_make_flush(u, ox_op_operand(op, i)));
+  OxValue *result = ox_op_result(op, 0);
+  ox_builder_after(u->b, op);
+  OxValue *held = ox_make(u, "llvm.freeze", ox_value_type(result), &result, 1);
+  ox_value_replace_uses(result, ox_make_flush(u, held));
+  ox_op_set_operand(ox_value_op(held), 0, result);
+}
+
+// The GPU's back ends fuse a multiplication with an addition wherever they may.
+static bool rewrite_float(OxUnit *u, OxOp *op) {
+  uint64_t options = u->program->compile.flags;
+  if (ox_op_is(op, "llvm.intr.fmuladd") && options & OX_COMPILE_NO_FMAD) {
+    OxValue *product = ox_make_binary(u, "llvm.fmul", ox_op_operand(op, 0), ox_op_operand(op, 1));
+    return ox_finish_rewrite(u, op, ox_make_binary(u, "llvm.fadd", product, ox_op_operand(op, 2)));
+  }
+  if (ox_llvm_op(op) >= OX_LLVM_FADD && ox_llvm_op(op) <= OX_LLVM_FMUL)
+    ox_op_set_attr(
+        op, "fastmathFlags",
+        ox_enum_attr(u->ctx, "llvm.fastmath", options & OX_COMPILE_NO_FMAD ? 0 : OX_LLVM_CONTRACT));
+  if (options & OX_COMPILE_FTZ && ox_llvm_op(op) != OX_LLVM_SELECT &&
+      ox_llvm_op(op) != OX_LLVM_CALL_INTRINSIC)
+    flush_around(u, op);
+  return true;
+}
+
+static void emit_trap(OxUnit *u, const char *message) {
+  ox_make_service(u, "trap", ox_add_site(u, (OxSite){.name = message}), NULL, 0);
+}
+
+// ---- Calls ----
+
+static bool rewrite_library_call(OxUnit *u, OxOp *op, const char *name) {
+  static const struct {
+    const char *name, *service;
+    size_t operands;
+  } calls[] = {{"vprintf", "print", 2},
+               {"__assertfail", "assert_fail", 3},
+               {"__assert_fail", "assert_fail", 3},
+               {"malloc", "heap_allocate", 1},
+               {"free", "heap_free", 1}};
+  OxType *type = ox_op_result_type(op, 0);
+  if (strcmp(name, "__nvvm_reflect") == 0 && ox_type_is_int(type, 32))
+    return ox_finish_rewrite(u, op, ox_make_int(u, type, 0));
+  for (size_t i = 0; i < OX_COUNT(calls); i++) {
+    OxValue *args[3];
+    size_t count = 0;
+    while (count < calls[i].operands && ox_llvm_bits(u->layout, ox_op_operand_type(op, count)))
+      args[count] = ox_op_operand(op, count), count++;
+    if (strcmp(name, calls[i].name) != 0 || count != calls[i].operands ||
+        (type && !ox_llvm_bits(u->layout, type)))
+      continue;
+    OxValue *result =
+        ox_make_service(u, calls[i].service, ox_add_site(u, (OxSite){0}), args, count);
+    return ox_finish_rewrite(u, op, type ? ox_make_bits(u, result, type) : NULL);
+  }
+  return ox_cpu_refuse(
+      op, ox_arena_format(u->arena, "a call of @%s, which the module does not define", name));
+}
+
+// LLVM's own intrinsics may be called as if they were functions.
+static bool call_as_intrinsic(OxUnit *u, OxOp *op, const char *name) {
+  size_t first, count = ox_op_operand_group(op, 0, &first);
+  OxValue **args = OX_NEW(u->arena, OxValue *, count);
+  for (size_t i = 0; i < count; i++)
+    args[i] = ox_op_operand(op, i);
+  ox_begin(u->b, "llvm.call_intrinsic");
+  ox_add_operand_group(u->b, args, count);
+  ox_add_attr_at(u->b, OX_LLVM_INTRINSIC_NAME, ox_string_attr(u->ctx, name));
+  if (ox_op_result_count(op))
+    ox_add_result(u->b, ox_op_result_type(op, 0));
+  return ox_finish_rewrite(u, op, ox_op_result(ox_finish(u->b), 0));
+}
+
+static bool rewrite_call(OxUnit *u, OxOp *op) {
+  const char *name = ox_called_name(op);
+  if (!*name || ox_callee(u, op))
+    return true;
+  if (ox_after(name, "llvm.nvvm."))
+    return ox_cpu_rewrite_nvvm(u, op);
+  if (ox_after(name, "__nv_"))
+    return ox_cpu_rewrite_scalar(u, op, name);
+  if (strcmp(name, "llvm.trap") == 0) {
+    emit_trap(u, "the kernel trapped");
+    return ox_finish_rewrite(u, op, NULL);
+  }
+  if (!ox_after(name, "llvm."))
+    return rewrite_library_call(u, op, name);
+  return ox_llvm_op(op) == OX_LLVM_CALL_INTRINSIC || call_as_intrinsic(u, op, name);
+}
+
+static bool rewrite_op(OxUnit *u, OxOp *op) {
+  OxLlvmOp code = ox_llvm_op(op);
+  switch (code) {
+  case OX_LLVM_NOT_LLVM:
+    return ox_cpu_rewrite_nvvm(u, op);
+  case OX_LLVM_ADDRESSOF:
+    return rewrite_address(u, op);
+  case OX_LLVM_PTRTOINT:
+  case OX_LLVM_INTTOPTR:
+    return rewrite_cast(u, op);
+  case OX_LLVM_CALL:
+  case OX_LLVM_CALL_INTRINSIC:
+    return rewrite_call(u, op);
+  case OX_LLVM_VA_ARG:
+  case OX_LLVM_BLOCKADDRESS:
+  case OX_LLVM_INDIRECTBR:
+    return ox_cpu_refuse(op, ox_op_name(op));
+  case OX_LLVM_UNREACHABLE:
+    emit_trap(u, "the kernel reached code that it calls unreachable");
+    return true;
+  default:
+    break;
+  }
+  if (ox_op_is(op, "llvm.intr.vastart"))
+    return ox_cpu_refuse(op, "a variadic function");
+  if (code == OX_LLVM_TRAP || ox_op_is(op, "llvm.intr.debugtrap") ||
+      ox_op_is(op, "llvm.intr.ubsantrap")) {
+    emit_trap(u, "the kernel trapped");
+    return ox_finish_rewrite(u, op, NULL);
+  }
+  if (code >= OX_LLVM_UDIV && code <= OX_LLVM_SREM)
+    guard_division(u, op);
+  return ox_llvm_op_info(op)->flags != OX_LLVM_FLAGS_FASTMATH || rewrite_float(u, op);
+}
+
+// Each function's ops are taken from last to first, so that cutting a block moves few of them.
+static bool for_each_op(OxUnit *u, const OxOps *lists, bool (*visit)(OxUnit *u, OxOp *op)) {
+  for (size_t f = 0; f < u->functions.count; f++) {
+    u->function = u->functions.items[f];
+    for (size_t i = lists[f].count; i--;) {
+      ox_builder_before(u->b, lists[f].items[i]);
+      if (!visit(u, lists[f].items[i]))
+        return false;
+    }
+  }
+  return true;
+}
+
+bool ox_cpu_rewrite(OxUnit *u) {
+  OxOps *lists = OX_NEW(u->arena, OxOps, u->functions.count);
+  for (size_t f = 0; f < u->functions.count; f++) {
+    OxOp *function = u->functions.items[f];
+    for (OxOp *op = ox_walk_next(function, function); op; op = ox_walk_next(function, op)) {
+      // The first place that cannot run is the one to report.
+      if (!ox_cpu_screen(u, op, function == u->step))
+        return false;
+      OX_PUSH(u->arena, lists[f], op);
+    }
+  }
+  if (u->check &&
+      !(for_each_op(u, lists, ox_cpu_survey_op) && for_each_op(u, lists, ox_cpu_check_op)))
+    return false;
+  return for_each_op(u, lists, rewrite_op);
+}

@@ -1,0 +1,225 @@
+// Barriers and collectives. A thread leaves its operands in the mail rows, stops, and finds the
+// results there when it goes on.
+#include "runtime/cpu/compile/nvvm.h"
+
+#include <stdlib.h>
+
+static uint32_t words_of(const OxUnit *u, const OxType *type) {
+  return (uint32_t)(ox_llvm_bits(u->layout, type) + 31) / 32;
+}
+
+static OxValue *mail(OxUnit *u, uint32_t *word) {
+  ++*word;
+  u->mail_words = OX_MAX(u->mail_words, *word);
+  return ox_make_item(u, *word * sizeof(uint32_t), sizeof(uint32_t));
+}
+
+static void send(OxUnit *u, uint32_t *word, OxValue *value) {
+  uint32_t count = words_of(u, ox_value_type(value));
+  OxType *wide = ox_int_type(u->ctx, 32 * count, OX_SIGNLESS);
+  value = ox_make_bits(u, value, wide);
+  for (uint32_t i = 0; i < count; i++) {
+    OxValue *part =
+        i ? ox_make_binary(u, "llvm.lshr", value, ox_make_int(u, wide, 32L * i)) : value;
+    part = ox_make_bits(u, part, u->i32);
+    ox_make_store(u, part, mail(u, word));
+  }
+}
+
+static OxValue *receive_scalar(OxUnit *u, uint32_t *word, OxType *type) {
+  OxType *wide = ox_int_type(u->ctx, 32 * words_of(u, type), OX_SIGNLESS);
+  OxValue *value = NULL;
+  for (uint32_t i = 0; i < words_of(u, type); i++) {
+    OxValue *part = ox_make_bits(u, ox_make_load(u, u->i32, mail(u, word)), wide);
+    if (i)
+      part = ox_make_binary(u, "llvm.shl", part, ox_make_int(u, wide, 32L * i));
+    value = i ? ox_make_binary(u, "llvm.or", value, part) : part;
+  }
+  return ox_make_bits(u, value, type);
+}
+
+static OxValue *receive(OxUnit *u, OxType *type) {
+  uint32_t word = 0;
+  if (ox_llvm_type_kind(type) != OX_LLVM_STRUCT_TYPE)
+    return receive_scalar(u, &word, type);
+  OxValue *all = ox_make(u, "llvm.mlir.poison", type, NULL, 0);
+  for (int64_t i = 0; i < (int64_t)ox_llvm_member_count(type); i++)
+    all = ox_make_insert(u, all, receive_scalar(u, &word, ox_llvm_member(type, (uint64_t)i)), i);
+  return all;
+}
+
+// Stops with the words that were sent, and replaces the op. The scheduler writes `results` words.
+static bool stop(OxUnit *u, OxOp *op, OxSite site, uint32_t results) {
+  site.name = ox_arena_format(u->program->arena, "nvvm.%s", ox_nvvm_name(op));
+  u->mail_words = OX_MAX(u->mail_words, results);
+  ox_make_stop(u, op, site);
+  return ox_finish_rewrite(u, op,
+                           ox_op_result_count(op) ? receive(u, ox_op_result_type(op, 0)) : NULL);
+}
+
+static uint32_t send_operands(OxUnit *u, OxOp *op) {
+  uint32_t word = 0;
+  for (size_t i = 0; i < ox_op_operand_count(op); i++)
+    send(u, &word, ox_op_operand(op, i));
+  return word;
+}
+
+// ---- Barriers ----
+
+// The intrinsics have the operands that their names promise: an id, a count, a predicate.
+static uint32_t read_barrier_intrinsic(OxOp *op, OxValue **parts) {
+  const char *name = ox_nvvm_name(op);
+  uint32_t action = strstr(name, ".popc")     ? OX_BARRIER_POPC
+                    : strstr(name, ".and")    ? OX_BARRIER_AND
+                    : strstr(name, ".or")     ? OX_BARRIER_OR
+                    : strstr(name, ".arrive") ? OX_BARRIER_ARRIVE
+                                              : 0;
+  size_t count = ox_op_operand_count(op);
+  if (action && action != OX_BARRIER_ARRIVE && count)
+    parts[2] = ox_op_operand(op, --count);
+  for (size_t i = 0; i < count && i < 2; i++)
+    parts[i] = ox_op_operand(op, i);
+  return action | (strstr(name, "aligned") || ox_after(name, "barrier0") ? 0 : OX_BARRIER_ANYWHERE);
+}
+
+bool ox_rewrite_barrier(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
+  OxValue *parts[] = {NULL, NULL, NULL};
+  uint32_t mode = row->a, word = 0;
+  if (ox_llvm_op(op)) {
+    mode = read_barrier_intrinsic(op, parts);
+  } else {
+    parts[0] = ox_op_operand_named(op, "barrierId");
+    parts[1] = ox_op_operand_named(op, "numberOfThreads");
+    parts[2] = ox_op_operand_named(op, "reductionPredicate");
+    mode |= parts[2] ? OX_BARRIER_POPC + ox_setting(op, "reductionOp") : 0;
+  }
+  OxAttr *id = parts[0] ? ox_value_constant(parts[0]) : ox_i32_attr(u->ctx, 0);
+  if (ox_attr_class(id) == OX_ATTR_INTEGER && !ox_attr_int(id) && !parts[1] &&
+      !(mode & OX_BARRIER_ACTION))
+    mode |= OX_BARRIER_PLAIN;
+  for (size_t i = 0; i < OX_COUNT(parts) && !(mode & OX_BARRIER_PLAIN); i++)
+    send(u, &word, parts[i] ? ox_make_bits(u, parts[i], u->i32) : ox_make_int(u, u->i32, 0));
+  u->kernel->synchronises_widely |= parts[1] != NULL;
+  return stop(u, op, (OxSite){.kind = OX_STOP_BARRIER, .mode = mode}, 0);
+}
+
+bool ox_rewrite_mbarrier_wait(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
+  OxBlock *after = ox_make_cut(u, op), *test = ox_block_create(ox_block_region(after), after);
+  OxBlock *again = ox_block_create(ox_block_region(after), after);
+  ox_make_branch(u, test);
+  ox_builder_set_point(u->b, test, NULL);
+  OxValue *ended = ox_make_service(u, "mbarrier_test", ox_add_site(u, (OxSite){.align = 8}),
+                                   OX_VALUES(ox_op_operand(op, 0), ox_op_operand(op, 1)));
+  ox_make_fork(u, ox_make_bits(u, ended, u->i1), after, again);
+  ox_builder_set_point(u->b, again, NULL);
+  ox_make_branch(u, test);
+  ox_make_stop(u, ox_block_last(again),
+               (OxSite){.name = "mbarrier", .kind = OX_STOP_SPIN, .mode = OX_SPIN_IDLE});
+  u->kernel->synchronises_widely = true;
+  return ox_finish_rewrite(u, op, NULL);
+}
+
+// ---- Collectives ----
+
+bool ox_rewrite_collective(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
+  OxSite site = {.kind = (OxSiteKind)row->a, .mode = row->b | ox_setting(op, "kind")};
+  uint32_t word = 0;
+  if (site.kind == OX_STOP_SHUFFLE) {
+    for (size_t i = 0; i < 4; i++)
+      send(u, &word, ox_op_operand(op, (size_t[]){0, 2, 3, 1}[i]));
+  } else if (site.kind == OX_STOP_REDUX) {
+    send(u, &word, ox_op_operand(op, 1));
+    send(u, &word, ox_op_operand(op, 0));
+    site.mode |=
+        (ox_setting(op, "abs") ? OX_REDUX_ABS : 0) | (ox_setting(op, "nan") ? OX_REDUX_NAN : 0);
+  } else if (site.kind == OX_STOP_ELECT && !ox_op_operand_count(op)) {
+    send(u, &word, ox_make_int(u, u->i32, -1));
+  } else {
+    send_operands(u, op);
+  }
+  if (site.kind == OX_STOP_SHUFFLE || site.kind == OX_STOP_MATCH)
+    site.size = words_of(u, ox_op_operand_type(op, 1));
+  return stop(u, op, site, 2);
+}
+
+static uint32_t shape(const OxOp *op, size_t index) {
+  return (uint32_t)ox_attr_int(ox_attr_at(ox_op_attr(op, "shape"), index));
+}
+
+bool ox_rewrite_matrix(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
+  if (shape(op, 0) != 8 || shape(op, 1) != 8)
+    return ox_cpu_refuse(
+        op, ox_arena_format(u->arena, "%s in a shape other than m8n8", ox_op_name(op)));
+  uint32_t count =
+      row->a == OX_STOP_LDMATRIX ? ox_setting(op, "num") : (uint32_t)ox_op_operand_count(op) - 1;
+  send_operands(u, op);
+  return stop(
+      u, op,
+      (OxSite){
+          .kind = (OxSiteKind)row->a, .mode = ox_setting(op, "layout"), .size = count, .align = 16},
+      count);
+}
+
+// ---- mma.sync ----
+
+enum { NO_NUMBER = OX_NUMBER_S32 + 1 };
+
+static uint8_t number_named(const char *name) {
+  static const char *const names[] = {"f16",  "bf16", "tf32", "f32", "e4m3",
+                                      "e5m2", "f64",  "s8",   "u8",  "s32"};
+  size_t length = strcspn(name, ".");
+  uint8_t index = 0;
+  while (index < OX_COUNT(names) &&
+         (strlen(names[index]) != length || memcmp(names[index], name, length) != 0))
+    index++;
+  return index;
+}
+
+static uint8_t accumulator(const OxUnit *u, OxType *type) {
+  type = ox_type_scalar(ox_llvm_type_kind(type) ? ox_llvm_member(type, 0) : type);
+  return type == u->i32 ? OX_NUMBER_S32 : number_named(ox_type_str(type));
+}
+
+// From a name such as mma.m16n8k16.row.col.satfinite.s8.u8. With f16 it names the accumulators
+// only.
+static OxMma read_mma_intrinsic(const char *name) {
+  char *at;
+  OxMma mma = {.m = (uint8_t)strtoul(name + strlen("mma.m"), &at, 10), .a = NO_NUMBER};
+  if (!ox_after(at, "n8k"))
+    return mma;
+  mma.k = (uint8_t)strtoul(at + 3, &at, 10);
+  const char *types = ox_after(at, ".row.col.");
+  if (!types)
+    return mma;
+  mma.saturate = ox_after(types, "satfinite.");
+  types += mma.saturate ? strlen("satfinite.") : 0;
+  mma.a = mma.b = number_named(types);
+  const char *second = strchr(types, '.');
+  if (mma.a == OX_NUMBER_F16 || mma.a == OX_NUMBER_F32)
+    mma.a = mma.b = second && strchr(second + 1, '.') ? NO_NUMBER : OX_NUMBER_F16;
+  else if (second)
+    mma.b = number_named(second + 1);
+  return mma;
+}
+
+static uint8_t multiplicand(const OxUnit *u, const OxOp *op, const char *name) {
+  return number_named(ox_enum_keyword(u->ctx, "nvvm.mma_type", ox_setting(op, name)));
+}
+
+bool ox_rewrite_mma(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
+  OxMma mma = ox_llvm_op(op) ? read_mma_intrinsic(ox_nvvm_name(op))
+                             : (OxMma){.m = (uint8_t)shape(op, 0),
+                                       .k = (uint8_t)OX_MIN(shape(op, 2), UINT8_MAX),
+                                       .a = multiplicand(u, op, "multiplicandAPtxType"),
+                                       .b = multiplicand(u, op, "multiplicandBPtxType"),
+                                       .saturate = ox_setting(op, "intOverflowBehavior")};
+  mma.c = accumulator(u, ox_op_operand_type(op, ox_op_operand_count(op) - 1));
+  mma.d = ox_op_result_count(op) ? accumulator(u, ox_op_result_type(op, 0)) : NO_NUMBER;
+  // On f16, m8n8k4 is four products of its own kind.
+  if (OX_MAX(OX_MAX(mma.a, mma.b), OX_MAX(mma.c, mma.d)) >= NO_NUMBER ||
+      (mma.m != 8 && mma.m != 16) || !mma.k || mma.k > 32 || mma.k & (mma.k - 1) ||
+      (mma.m == 8 && mma.a == OX_NUMBER_F16))
+    return ox_cpu_refuse(op, "nvvm.mma.sync in this shape or on these types");
+  send_operands(u, op);
+  return stop(u, op, (OxSite){.kind = OX_STOP_MMA, .mma = mma}, 8);
+}

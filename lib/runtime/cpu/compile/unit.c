@@ -1,0 +1,154 @@
+// Takes one kernel or global through all the steps, from the lowered module to an address.
+#include "runtime/cpu/compile/unit.h"
+#include "target/llvmir.h"
+
+static OxUnit begin(OxProgram *program, OxCpuKernel *kernel) {
+  OxContext *ctx = program->device->ctx;
+  OxArena *arena = ox_arena_create(ctx);
+  kernel->dynamic_offset = OX_SHARED_START;
+  kernel->granule_log = 4;
+  return (OxUnit){
+      .ctx = ctx,
+      .arena = arena,
+      .b = ox_builder_create(ctx),
+      .program = program,
+      .kernel = kernel,
+      .layout = ox_llvm_layout_create(arena, program->module),
+      .module = ox_module_create(ctx, OX_UNKNOWN_LOC),
+      .shared = ox_map_create(arena),
+      .declared = ox_map_create(arena),
+      .invariant = ox_map_create(arena),
+      .polls = ox_map_create(arena),
+      .check = program->options.check,
+      .i1 = ox_int_type(ctx, 1, OX_SIGNLESS),
+      .i8 = ox_int_type(ctx, 8, OX_SIGNLESS),
+      .i32 = ox_int_type(ctx, 32, OX_SIGNLESS),
+      .i64 = ox_int_type(ctx, 64, OX_SIGNLESS),
+      .f32 = ox_float_type(ctx, OX_F32),
+      .f64 = ox_float_type(ctx, OX_F64),
+      .ptr = ox_llvm_ptr_type(ctx, 0),
+  };
+}
+
+static void end(OxUnit *u) {
+  ox_op_erase(u->module);
+  ox_builder_destroy(u->b);
+  ox_arena_destroy(u->arena);
+}
+
+static OxOp *find_symbol(OxUnit *u, const char *name) {
+  return ox_symbol_lookup(ox_symbol_table_create(u->arena, u->program->module),
+                          ox_string_attr(u->ctx, name));
+}
+
+// The sites have their locations by now, and those of imported code would ask for debug info.
+static bool write_module(OxUnit *u, OxBuffer *text) {
+  if (!ox_verify(u->module) || !ox_jit_open(u->program))
+    return false;
+  for (OxOp *op = u->module; op; op = ox_walk_next(u->module, op))
+    if (ox_loc_is_explicit(ox_op_loc(op)))
+      ox_op_set_loc(op, OX_UNKNOWN_LOC);
+  const OxJit *jit = ((OxCpuProgram *)u->program->state)->jit;
+  OxLLVMIROptions options = {sizeof options, ox_jit_triple(jit), ox_jit_layout(jit)};
+  return ox_write_llvmir(text, u->module, &options);
+}
+
+// Appends an array of OxRange, with one for each global.
+static void write_ranges(OxUnit *u, OxBuffer *text, const char *name) {
+  ox_buffer_format(text, "@%s = constant [%zu x {i64, i64}] [", name, u->globals.count + 1);
+  for (size_t i = 0; i < u->globals.count; i++) {
+    OxOp *global = u->globals.items[i];
+    const OxAttr *symbol = ox_symbol_name(global);
+    ox_buffer_format(text, "{i64, i64} {i64 ptrtoint (ptr addrspace(%d) @\"",
+                     (int)ox_attr_int(ox_op_attr_at(global, OX_LLVM_GLOBAL_ADDR_SPACE)));
+    for (size_t k = 0; k < ox_attr_size(symbol); k++)
+      ox_buffer_format(text, "\\%02X", (unsigned char)ox_attr_bytes(symbol)[k]);
+    ox_buffer_text(text, "\" to i64), i64 ");
+    ox_buffer_uint(
+        text, ox_llvm_size(u->layout, ox_attr_as_type(ox_op_attr_at(global, OX_LLVM_SYM_TYPE))));
+    ox_buffer_text(text, "}, ");
+  }
+  ox_buffer_text(text, "{i64, i64} zeroinitializer]\n");
+}
+
+// Compiles and links the unit. Its symbols are numbered, as all units share one name space.
+static bool link_unit(OxUnit *u) {
+  unsigned number = ((OxCpuProgram *)u->program->state)->units++;
+  const char *names[] = {ox_arena_format(u->arena, "ranges.%u", number),
+                         ox_arena_format(u->arena, "code.%u", number)};
+  uint64_t addresses[2] = {0};
+  OxBuffer text = {.ctx = u->ctx};
+  bool ok = write_module(u, &text);
+  if (!u->check && u->step)
+    u->globals.count = 0;
+  write_ranges(u, &text, names[0]);
+  if (u->step)
+    ox_cpu_write_loops(u, &text, names[1]);
+  ok = ok && ox_jit_add(u->program, &text, names, u->step ? 2 : 1, addresses);
+  ox_buffer_free(&text);
+  u->kernel->globals = ox_address(addresses[0]);
+  u->kernel->global_count = u->globals.count;
+  memcpy((void *)&u->kernel->code, &addresses[1], sizeof u->kernel->code);
+  return ok;
+}
+
+static bool translate(OxUnit *u, OxOp *root) {
+  ox_builder_set_loc(u->b, ox_op_loc(root));
+  ox_add_site(u, (OxSite){.name = "the start"});
+  ox_add_site(u, (OxSite){.name = "the end", .kind = OX_STOP_EXIT});
+  if (!ox_cpu_extract(u, root) || (u->step && !ox_cpu_flatten(u)) || !ox_cpu_rewrite(u) ||
+      !ox_cpu_split(u))
+    return false;
+  return u->kernel->sites.count <= OX_MAX_SITES ||
+         ox_cpu_refuse(root, "a kernel with more than two million accesses and barriers");
+}
+
+bool ox_cpu_compile_kernel(OxKernel *kernel) {
+  OxUnit u = begin(kernel->program, kernel->state = OX_NEW(kernel->program->arena, OxCpuKernel, 1));
+  OxOp *root = find_symbol(&u, kernel->name);
+  bool ok = (!kernel->required_cluster[0] || ox_cpu_refuse(root, "clusters")) &&
+            translate(&u, root) && link_unit(&u);
+  kernel->properties[OX_KERNEL_STATIC_SHARED] = (int64_t)u.static_shared;
+  end(&u);
+  return ok;
+}
+
+typedef struct Lookup {
+  OxProgram *program;
+  const char *name;
+  OxRange range;
+} Lookup;
+
+static bool find_global(void *data) {
+  Lookup *lookup = data;
+  OxCpuKernel holder = {0};
+  OxUnit u = begin(lookup->program, &holder);
+  OxOp *root = find_symbol(&u, lookup->name);
+  u.check = false;
+  bool ok = ox_llvm_op(root) == OX_LLVM_GLOBAL &&
+            ox_attr_int(ox_op_attr_at(root, OX_LLVM_GLOBAL_ADDR_SPACE)) != 3 &&
+            (ox_op_body(root) || ox_op_attr_at(root, OX_LLVM_GLOBAL_VALUE));
+  if (!ok)
+    ox_error(u.ctx, OX_UNKNOWN_LOC, "the program has no global '%s'", lookup->name);
+  if ((ok = ok && translate(&u, root) && link_unit(&u)))
+    lookup->range = holder.globals[0];
+  end(&u);
+  return ok;
+}
+
+void *ox_cpu_global(OxProgram *program, const char *name, size_t *size) {
+  OxCpuProgram *state = program->state;
+  Lookup lookup = {program, name};
+  OxAttr *key = ox_string_attr(program->device->ctx, name);
+  const OxRange *known = key ? ox_map_get(state->globals, key) : NULL;
+  if (!known) {
+    OxRange *kept = OX_NEW(program->arena, OxRange, 1);
+    if (!key || !kept || !ox_protect(program->device->ctx, find_global, &lookup) ||
+        !ox_map_set(state->globals, key, kept))
+      return NULL;
+    *kept = lookup.range;
+    known = kept;
+  }
+  *size = known->size;
+  return ox_address(known->start);
+}

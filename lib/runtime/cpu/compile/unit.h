@@ -1,0 +1,154 @@
+// Turning one kernel, with all that it reaches, into a module for the host. The steps, in order:
+//
+//   extract.c    copies what the kernel reaches, and gives each function a pointer to its thread
+//   flatten.c    inlines into the kernel each function that may stop, and finds spin loops
+//   rewrite.c    gives `llvm` ops the GPU's meaning; nvvm.c, scalars.c and checks.c do their parts
+//   split.c      cuts the kernel at its stops
+//   loops.c      writes the loops over threads
+//   jit.c        compiles and links with LLVM
+//
+// All of it runs under ox_protect().
+#ifndef OX_RUNTIME_CPU_COMPILE_UNIT_H
+#define OX_RUNTIME_CPU_COMPILE_UNIT_H
+
+#include "dialects/llvm/ops.h"
+#include "runtime/cpu/cpu.h"
+
+/// The module's own symbols get this in front, so that none can be taken for the host's.
+#define OX_OWN_PREFIX "k."
+/// The same for the executor's functions.
+#define OX_HOST_PREFIX "host."
+
+/// The parameters of the kernel's function once it is "step": it runs one thread to its next stop.
+enum { OX_STEP_THREAD, OX_STEP_ARGS, OX_STEP_ROWS, OX_STEP_AT, OX_STEP_PARAMS };
+
+typedef struct OxStop {
+  OxOp *branch; // to the code after the stop
+  uint32_t site;
+} OxStop;
+
+typedef OX_VEC(OxOp *) OxOps;
+typedef OX_VEC(OxBlock *) OxBlocks;
+
+typedef struct OxUnit {
+  OxContext *ctx;
+  OxArena *arena;
+  OxBuilder *b;
+  OxProgram *program;
+  OxCpuKernel *kernel; // its parts live in the program's arena
+  OxLlvmLayout *layout;
+  OxOp *module, *step; // `step` is NULL when only a global is compiled
+  OxSymbolTable *symbols;
+  OxOps functions;  // with bodies, the kernel's first
+  OxOps globals;    // outside shared memory
+  OxMap *shared;    // for ox_shared_variable()
+  OxMap *declared;  // the names of host functions that the module declares
+  OxMap *invariant; // ops that give one thread the same value all through a launch
+  OxMap *polls;     // reads in spin loops
+  OxOp *function;   // being rewritten
+  OX_VEC(OxStop) stops;
+  uint32_t mail_words;
+  size_t static_shared;
+  bool check, fences, acquires;
+  bool one_loop; // a loop for each stop would repeat too much code
+  OxType *i1, *i8, *i32, *i64, *f32, *f64, *ptr;
+} OxUnit;
+
+bool ox_cpu_extract(OxUnit *u, OxOp *root);
+bool ox_cpu_flatten(OxUnit *u);
+bool ox_cpu_rewrite(OxUnit *u);
+bool ox_cpu_split(OxUnit *u);
+/// Appends LLVM IR that defines the kernel's OxCpuCode under `name`.
+void ox_cpu_write_loops(const OxUnit *u, OxBuffer *out, const char *name);
+/// 1 more than the index of the shared variable whose address the op gives, or 0.
+size_t ox_shared_variable(const OxUnit *u, const OxOp *op);
+
+/// Whether the op becomes a stop, or tests something that another thread is to change.
+bool ox_cpu_stops(const OxOp *op);
+bool ox_cpu_polls(const OxOp *op);
+/// These replace an op, or report that they cannot.
+bool ox_cpu_rewrite_nvvm(OxUnit *u, OxOp *op);
+bool ox_cpu_rewrite_scalar(OxUnit *u, OxOp *op, const char *name);
+/// Makes ordinary atomics of scoped atomic intrinsics, and of the inline PTX in CUDA's cooperative
+/// groups. True if the op is done with.
+bool ox_cpu_raise_access(OxUnit *u, OxOp *op);
+/// Reports an op that cannot run, in the step function or outside it, and notes fences.
+bool ox_cpu_screen(OxUnit *u, OxOp *op, bool in_step);
+/// Learns what the checks must be like; then puts them before an op that accesses memory.
+bool ox_cpu_survey_op(OxUnit *u, OxOp *op);
+bool ox_cpu_check_op(OxUnit *u, OxOp *op);
+bool ox_cpu_refuse(const OxOp *op, const char *what);
+
+// ---- jit.c ----
+
+/// Loads LLVM, once for each program.
+bool ox_jit_open(OxProgram *program);
+/// The host's triple and data layout.
+const char *ox_jit_triple(const OxJit *jit);
+const char *ox_jit_layout(const OxJit *jit);
+/// Compiles LLVM IR, adds it to the program, and finds the addresses of `count` symbols.
+bool ox_jit_add(OxProgram *program, OxBuffer *text, const char *const *names, size_t count,
+                uint64_t *addresses);
+
+// ---- make.c: building ops at the builder's point ----
+
+#define OX_VALUES(...)                                                                             \
+  (OxValue *[]){__VA_ARGS__}, sizeof((OxValue *[]){__VA_ARGS__}) / sizeof(OxValue *)
+
+/// What follows `prefix` in `text`, or NULL if it does not start so.
+static inline const char *ox_after(const char *text, const char *prefix) {
+  return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+/// The name of the function or intrinsic that an op calls; "" if it calls none by name.
+const char *ox_called_name(const OxOp *op);
+/// The function with a body that a call names, or NULL.
+OxOp *ox_callee(const OxUnit *u, const OxOp *op);
+OxValue *ox_make(OxUnit *u, const char *name, OxType *type, OxValue *const *operands, size_t count);
+/// An op on two values, with a result of their type.
+OxValue *ox_make_binary(OxUnit *u, const char *name, OxValue *a, OxValue *b);
+/// An integer or float constant; for a vector, in each element.
+OxValue *ox_make_number(OxUnit *u, OxType *type, double value);
+OxValue *ox_make_int(OxUnit *u, OxType *type, int64_t value);
+/// `llvm.icmp` or `llvm.fcmp`, by the operands' type.
+OxValue *ox_make_compare(OxUnit *u, int predicate, OxValue *a, OxValue *b);
+OxValue *ox_make_select(OxUnit *u, OxValue *condition, OxValue *yes, OxValue *no);
+OxValue *ox_make_extract(OxUnit *u, OxValue *aggregate, int64_t index);
+OxValue *ox_make_insert(OxUnit *u, OxValue *aggregate, OxValue *member, int64_t index);
+/// The bits of a scalar, pointer or small vector as another, truncated or zero-extended.
+OxValue *ox_make_bits(OxUnit *u, OxValue *value, OxType *type);
+/// An f32 or a vector of them with subnormals flushed to zero; any other value as it is.
+OxValue *ox_make_flush(OxUnit *u, OxValue *value);
+/// How far a pointer lies into shared memory, as an i64.
+OxValue *ox_make_shared_offset(OxUnit *u, OxValue *pointer);
+/// `base + index * scale + offset`; `index` may be NULL.
+OxValue *ox_make_address(OxUnit *u, OxValue *base, OxValue *index, size_t scale, size_t offset);
+OxValue *ox_make_load(OxUnit *u, OxType *type, OxValue *address);
+void ox_make_store(OxUnit *u, OxValue *value, OxValue *address);
+OxValue *ox_make_alloca(OxUnit *u, OxType *type, uint64_t alignment);
+void ox_make_branch(OxUnit *u, OxBlock *to);
+void ox_make_fork(OxUnit *u, OxValue *condition, OxBlock *yes, OxBlock *no);
+/// Moves `op` and all after it to a new block, and leaves the builder at the end of the old one.
+OxBlock *ox_make_cut(OxUnit *u, OxOp *op);
+/// A field of the OxCpuThread.
+OxValue *ox_make_field(OxUnit *u, OxType *type, size_t offset);
+#define OX_FIELD(u, type, name) ox_make_field(u, (u)->type, offsetof(OxCpuThread, name))
+/// The address of the thread's item in a row that starts `start` bytes into each thread's share.
+OxValue *ox_make_item(OxUnit *u, size_t start, size_t size);
+/// Calls a symbol or, if that is NULL, the first of `args`.
+OxValue *ox_make_call(OxUnit *u, OxAttr *symbol, OxType *result, OxValue *const *args,
+                      size_t count);
+/// Makes threads stop just before `op`, and leaves the builder there.
+void ox_make_stop(OxUnit *u, OxOp *op, OxSite site);
+/// Calls a function of the executor. A pure one may be merged and moved.
+OxValue *ox_make_host(OxUnit *u, const char *name, bool pure, OxType *result, OxValue *const *args,
+                      size_t count);
+/// Calls one of services.c, with each argument's bits as an i64.
+OxValue *ox_make_service(OxUnit *u, const char *name, uint32_t site, OxValue *const *args,
+                         size_t count);
+/// Adds a site at the builder's location, and returns its index.
+uint32_t ox_add_site(OxUnit *u, OxSite site);
+/// Replaces an op that has one result or none.
+bool ox_finish_rewrite(OxUnit *u, OxOp *op, OxValue *value);
+
+#endif

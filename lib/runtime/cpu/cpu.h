@@ -1,0 +1,231 @@
+// The CPU executor: what its compiler hands to its scheduler.
+//
+// A kernel is cut at each *stop*: a barrier, a collective, or the end of a round of a spin loop.
+// The compiled function runs a range of a block's threads, one after the other in a plain loop,
+// from one stop to their next. What a thread needs across a stop lies in *rows*, arrays with an
+// item for each thread, so threads have no stacks and switching costs only the loads of what they
+// use. A kernel without stops is one such loop for each block.
+#ifndef OX_RUNTIME_CPU_CPU_H
+#define OX_RUNTIME_CPU_CPU_H
+
+#include "runtime/internal.h"
+#include "target/toolchain/toolchain.h"
+
+enum {
+  OX_WARP = 32,
+  OX_MAX_THREADS = 1024,
+  OX_MAX_WARPS = OX_MAX_THREADS / OX_WARP,
+  OX_ROW = OX_MAX_THREADS + 16, // items in a row; the excess keeps rows out of one cache set
+  OX_SHARED_START = 1024,       // the first offset in shared memory, as on sm_90
+  OX_MAX_SHARED = 227 << 10,
+  OX_MAX_ALIGNMENT = 1024, // of shared variables, of locals that last across stops, of parameters
+};
+
+// ---- Sites: the places in a kernel that the scheduler or the checker must know ----
+
+typedef enum OxSiteKind {
+  OX_SITE_OTHER,
+  // Stops. The comments list the words that a thread leaves in the mail rows, and gets back.
+  OX_STOP_EXIT,
+  OX_STOP_SPIN,       // mode: OX_SPIN_IDLE or 0
+  OX_STOP_BARRIER,    // id, count or 0, predicate -> result; none of them if OX_BARRIER_PLAIN
+  OX_STOP_GRID,       //
+  OX_STOP_ACTIVEMASK, // -> mask
+  OX_STOP_LDMATRIX,   // address (2) -> `size` registers; mode: transposed
+  OX_STOP_STMATRIX,   // address (2), `size` registers
+  OX_STOP_MOVMATRIX,  // register -> register
+  OX_STOP_MMA,        // A, B, C -> D; `mma` has the rest
+  // From here on, the first word is a mask of lanes.
+  OX_STOP_SYNC_WARP,
+  OX_STOP_SHUFFLE, // offset, clamp, value (`size`) -> value (`size`), whether in range
+  OX_STOP_VOTE,    // predicate -> result
+  OX_STOP_MATCH,   // value (`size`) -> mask, whether all agree
+  OX_STOP_REDUX,   // value -> result
+  OX_STOP_ELECT,   // -> whether elected
+} OxSiteKind;
+
+// Modes. Those of shuffles, votes, matches and reductions have the values of nvvm's enumerations.
+enum { OX_SPIN_IDLE = 1 }; // a round of the loop changes nothing
+enum {
+  OX_BARRIER_POPC = 1,
+  OX_BARRIER_AND,
+  OX_BARRIER_OR,
+  OX_BARRIER_ARRIVE,
+  OX_BARRIER_ACTION = 7,
+  OX_BARRIER_PLAIN = 8,     // barrier 0, for all threads, without a reduction
+  OX_BARRIER_ANYWHERE = 16, // a warp's threads may reach it at different places
+};
+enum { OX_SHUFFLE_BFLY, OX_SHUFFLE_UP, OX_SHUFFLE_DOWN, OX_SHUFFLE_IDX };
+enum { OX_VOTE_ANY, OX_VOTE_ALL, OX_VOTE_BALLOT, OX_VOTE_UNI };
+enum { OX_MATCH_ANY, OX_MATCH_ALL };
+enum {
+  OX_REDUX_ADD = 1,
+  OX_REDUX_AND,
+  OX_REDUX_MAX,
+  OX_REDUX_MIN,
+  OX_REDUX_OR,
+  OX_REDUX_UMAX,
+  OX_REDUX_UMIN,
+  OX_REDUX_XOR,
+  OX_REDUX_FMIN,
+  OX_REDUX_FMAX,
+  OX_REDUX_ABS = 16,
+  OX_REDUX_NAN = 32,
+};
+// The mode of an access to memory.
+enum {
+  OX_ACCESS_READ = 1,
+  OX_ACCESS_WRITE = 2,
+  OX_ACCESS_ATOMIC = 4,
+  OX_ACCESS_PADDED = 8,  // a copy or an aggregate, of which some bytes may be padding
+  OX_ACCESS_SHARED = 16, // the pointer's type says where it points
+  OX_ACCESS_GLOBAL = 32,
+  OX_ACCESS_LATER = 64, // only its bounds are checked now
+};
+
+/// The types of matrix elements and of narrow floats.
+typedef enum OxNumber {
+  OX_NUMBER_F16,
+  OX_NUMBER_BF16,
+  OX_NUMBER_TF32,
+  OX_NUMBER_F32,
+  OX_NUMBER_E4M3,
+  OX_NUMBER_E5M2,
+  OX_NUMBER_F64,
+  OX_NUMBER_S8,
+  OX_NUMBER_U8,
+  OX_NUMBER_S32,
+} OxNumber;
+
+// The mode of a rounding operation.
+enum {
+  OX_ROUND_NEAREST,
+  OX_ROUND_DOWN,
+  OX_ROUND_UP,
+  OX_ROUND_ZERO,
+  OX_ROUND_AWAY, // to nearest, with ties away from zero
+  OX_ROUND_DIRECTION = 7,
+  OX_ROUND_FINITE = 8, // saturate at the largest finite value
+  OX_ROUND_RELU = 16,
+  OX_ROUND_F32 = 32,       // the floats are f32, though they travel as f64
+  OX_ROUND_SIGNED = 64,    // the integers are
+  OX_ROUND_WIDE = 128,     // the integers have 64 bits
+  OX_ROUND_SHORT = 256,    // or 16
+  OX_ROUND_TYPE_SHIFT = 9, // above this: an OxNumber, the mode of a prmt, or the flags below
+};
+enum { OX_DOT_SIGNED_A = 1, OX_DOT_SIGNED_B = 2, OX_DOT_PAIRS = 4, OX_DOT_HIGH = 8 };
+
+typedef struct OxMma {
+  uint8_t m, k;       // n is 8
+  uint8_t a, b, c, d; // OxNumber
+  bool saturate;
+} OxMma;
+
+typedef struct OxSite {
+  OxLoc loc;
+  const char *name; // for messages
+  OxSiteKind kind;
+  uint32_t mode, size, align;
+  uint32_t variable; // 1 more than the index of the shared variable that an access is based on
+  OxMma mma;
+} OxSite;
+
+/// A thread's place is the index of the site that it stands at. These two come first.
+enum { OX_AT_START, OX_AT_EXIT };
+#define OX_AT_SEVERAL UINT32_MAX
+enum { OX_SITE_SHIFT = 11, OX_MAX_SITES = 1 << (32 - OX_SITE_SHIFT) };
+
+// ---- Compiled kernels ----
+
+typedef struct OxRange {
+  uint64_t start, size;
+} OxRange;
+
+typedef struct OxSharedVariable {
+  const char *name;
+  uint32_t offset, size;
+  bool dynamic;
+} OxSharedVariable;
+
+/// What compiled code knows of the thread that it runs. Each function gets a pointer to one.
+typedef struct OxCpuThread {
+  uint32_t tid[3], index;
+  uint32_t ctaid[3], ntid[3], nctaid[3];
+  uint32_t dynamic_shared, total_shared;
+  uint32_t shared_window; // the bytes from `shared` on that count as shared memory
+  uint32_t workspace[2];  // the address of the word for grid-wide barriers, low half first
+  struct OxCpuBlock *block;
+  struct OxRaces *races;
+  char *shared;           // the address of offset 0
+  char *locals;           // the block's locals that last across stops
+  OxRange *ranges;        // for each site, the global memory that it last reached
+  const uint32_t *coords; // for each index, x | y << 10 | z << 20
+} OxCpuThread;
+
+/// Runs the threads from `first` to before `end`, which all stand at `at`. `thread` has all but
+/// their indices. Row 0 gets their new places, and the result is their one place or OX_AT_SEVERAL.
+typedef uint32_t (*OxCpuCode)(const OxCpuThread *thread, const char *args, uint32_t *rows,
+                              uint32_t at, uint32_t first, uint32_t end);
+
+typedef struct OxCpuKernel {
+  OxCpuCode code;
+  const OxRange *globals; // the variables that it can reach; only when checking
+  size_t global_count;
+  OX_VEC(OxSite) sites;
+  OX_VEC(OxSharedVariable) shared;
+  uint32_t dynamic_offset; // where dynamic shared memory starts
+  uint32_t granule_log;    // each access to shared memory covers whole granules of this size
+  size_t row_bytes;        // of one thread's items in all rows
+  size_t local_bytes;      // for each thread
+  size_t *arg_offsets, arg_bytes;
+  bool spins, synchronises_widely; // the latter: by more than warps and whole blocks
+} OxCpuKernel;
+
+typedef struct OxJit OxJit;
+
+/// Memory from malloc() in kernels, which lasts as long as their program.
+typedef struct OxHeapChunk {
+  struct OxHeapChunk *next, **link;
+  size_t size, padding;
+} OxHeapChunk;
+
+typedef struct OxCpuProgram {
+  OxJit *jit;
+  unsigned units; // compiled so far
+  OxMap *globals; // from a name to the OxRange that the host was given
+  OxHeapChunk *heap;
+  size_t heap_bytes;
+  bool heap_lock;
+} OxCpuProgram;
+
+/// A function of the executor that compiled code may call. A list ends with a zeroed row.
+typedef struct OxHostFunction {
+  const char *name;
+  void (*address)(void);
+  /// Of a scalar function, a letter for the result and each parameter. `d`: any float, as a double.
+  /// `b`: any value's bits, as a uint64_t. `s`: a signed integer, as an int64_t. `p`: an address,
+  /// as a uint64_t. `m`: no operand, but a uint32_t of OX_ROUND bits.
+  const char *signature;
+} OxHostFunction;
+#define OX_SCALAR(function, signature)                                                             \
+  { #function, (void (*)(void))(function), signature }
+#define OX_HOST(function) OX_SCALAR(function, NULL)
+
+uint64_t ox_cpu_nanoseconds(void);
+
+// compile/
+bool ox_cpu_compile_kernel(OxKernel *kernel);
+void *ox_cpu_global(OxProgram *program, const char *name, size_t *size);
+void ox_jit_destroy(OxJit *jit);
+
+// run/
+extern const OxHostFunction ox_cpu_services[], ox_cpu_conversions[], ox_cpu_maths[];
+bool ox_cpu_run(OxLaunch *launch, OxStream *stream);
+/// How many blocks of this size count as fitting one processor.
+uint32_t ox_cpu_occupancy(uint64_t threads);
+/// How many may have begun and not ended: as many as on a GPU with 256 processors.
+static inline uint32_t ox_cpu_resident_limit(uint64_t threads) {
+  return 256 * ox_cpu_occupancy(threads);
+}
+
+#endif

@@ -1,0 +1,284 @@
+// Finds data races and reads of uninitialised bytes in a block's shared memory.
+//
+// The block has one clock, which ticks at each synchronisation. Each granule of memory remembers
+// its last write and two reads, with their threads and times. An earlier access happens before the
+// present one if its time is below one of three bounds: the last barrier of the whole block, the
+// last meeting of the whole warp, or the entry for its thread in the present thread's vector clock.
+// The first two make the usual kernels cheap; the vectors serve masks, named barriers, mbarriers
+// and atomics. With two reads kept, a race can be missed, but none is invented.
+#include "runtime/cpu/run/run.h"
+
+typedef int32_t Time;
+enum { PENDING = INT32_MAX, LAST_TIME = PENDING - 1, KEYS = 61 };
+
+typedef struct Stamp {
+  Time time;
+  uint32_t who; // thread | ATOMIC | site << OX_SITE_SHIFT
+} Stamp;
+enum { THREAD_MASK = OX_MAX_THREADS - 1, ATOMIC = OX_MAX_THREADS };
+
+typedef struct Cell {
+  Stamp write, reads[2];
+} Cell;
+
+typedef struct Copy {
+  uint32_t offset, size, group;
+} Copy;
+
+typedef struct Copies {
+  OX_VEC(Copy) pending;
+  uint32_t groups; // committed so far
+} Copies;
+
+struct OxRaces {
+  OxCpuBlock *block;
+  Cell *cells;
+  size_t cell_count;
+  uint32_t granule_log;
+  Time now, born, joined; // `born`: when this block began; older stamps are another block's
+  Time warp_joined[OX_MAX_WARPS];
+  Time warp_learned[OX_MAX_WARPS]; // when a lane last acquired
+  uint32_t width;                  // of a vector: the warp, or all threads if the kernel needs that
+  Time *vectors;                   // one for each thread, then one for each of the KEYS
+  Copies *copies;
+};
+
+OxRaces *ox_races_create(OxCpuBlock *block, size_t shared_bytes) {
+  OxArena *arena = block->worker->arena;
+  OxRaces *r = OX_NEW(arena, OxRaces, 1);
+  r->block = block;
+  r->granule_log = block->kernel->granule_log;
+  r->cell_count = (shared_bytes >> r->granule_log) + 1;
+  r->cells = OX_NEW(arena, Cell, r->cell_count);
+  r->width = block->kernel->synchronises_widely ? block->warp_count * OX_WARP : OX_WARP;
+  r->vectors = OX_NEW(arena, Time, (size_t)(block->threads + KEYS) * r->width);
+  r->copies = OX_NEW(arena, Copies, block->threads);
+  return r;
+}
+
+static Time tick(OxRaces *r) {
+  if (r->now == LAST_TIME)
+    OX_FATAL(r->block, r->block->kernel->sites.items, 0,
+             "too many synchronisations in one block to check for races");
+  return ++r->now;
+}
+
+void ox_races_begin(OxRaces *r) {
+  bool stale = r->now > LAST_TIME / 2;
+  for (uint32_t thread = 0; r->block->kernel->synchronises_widely && thread < r->block->threads;
+       thread++)
+    ox_races_finish_copies(r, thread, -1);
+  if (stale) {
+    memset(r->cells, 0, r->cell_count * sizeof(Cell));
+    memset(r->vectors, 0, (size_t)(r->block->threads + KEYS) * r->width * sizeof(Time));
+    memset(r->warp_joined, 0, sizeof r->warp_joined);
+    r->now = 0;
+  }
+  r->born = r->joined = tick(r);
+}
+
+// ---- Order ----
+
+static Time *vector_of(const OxRaces *r, uint32_t index) {
+  return r->vectors + (size_t)index * r->width;
+}
+
+static Time *vector_for_key(const OxRaces *r, uint64_t key) {
+  return vector_of(r, r->block->threads + (uint32_t)(key % KEYS));
+}
+
+// Where a vector has lane 0 of a thread's warp.
+static uint32_t warp_column(const OxRaces *r, uint32_t thread) {
+  return r->width == OX_WARP ? 0 : thread / OX_WARP * OX_WARP;
+}
+
+static void merge(Time *restrict to, const Time *restrict from, uint32_t count) {
+  for (const Time *end = from + count; from != end; to += OX_WARP, from += OX_WARP)
+    for (uint32_t i = 0; i < OX_WARP; i++)
+      to[i] = OX_MAX(to[i], from[i]);
+}
+
+static bool has_learned(const OxRaces *r, uint32_t base) {
+  return r->warp_learned[base / OX_WARP] >= r->joined;
+}
+
+// Adds all that the lanes know, and their own accesses so far, to a vector.
+static void publish(OxRaces *r, Time *vector, uint32_t base, uint32_t lanes) {
+  uint32_t column = warp_column(r, base);
+  bool wide = has_learned(r, base);
+  OX_EACH_LANE(lane, lanes)
+  merge(vector + (wide ? 0 : column), vector_of(r, base + lane) + (wide ? 0 : column),
+        wide ? r->width : OX_WARP);
+  Time now = tick(r), joined = r->warp_joined[base / OX_WARP];
+  for (uint32_t lane = 0; lane < OX_WARP; lane++)
+    vector[column + lane] = OX_MAX(vector[column + lane], joined);
+  OX_EACH_LANE(lane, lanes)
+  vector[column + lane] = now;
+}
+
+void ox_races_join_block(OxRaces *r) { r->joined = tick(r); }
+
+void ox_races_join_lanes(OxRaces *r, uint32_t base, uint32_t lanes) {
+  bool wide = has_learned(r, base);
+  if (lanes == r->block->warps[base / OX_WARP].lanes && !wide) {
+    r->warp_joined[base / OX_WARP] = tick(r);
+    return;
+  }
+  Time common[OX_MAX_THREADS];
+  uint32_t first = wide ? 0 : warp_column(r, base), count = wide ? r->width : OX_WARP;
+  memset(common + first, 0, count * sizeof *common);
+  publish(r, common, base, lanes);
+  OX_EACH_LANE(lane, lanes)
+  memcpy(vector_of(r, base + lane) + first, common + first, count * sizeof *common);
+}
+
+void ox_races_release(OxRaces *r, uint32_t base, uint32_t lanes, uint64_t key) {
+  publish(r, vector_for_key(r, key), base, lanes);
+}
+
+void ox_races_acquire(OxRaces *r, uint32_t base, uint32_t lanes, uint64_t key) {
+  r->warp_learned[base / OX_WARP] = r->now;
+  OX_EACH_LANE(lane, lanes)
+  merge(vector_of(r, base + lane), vector_for_key(r, key), r->width);
+}
+
+// ---- Accesses ----
+
+static bool conflicts(const OxRaces *r, Stamp earlier, uint32_t who) {
+  uint32_t thread = who & THREAD_MASK, other = earlier.who & THREAD_MASK;
+  if (earlier.time < r->joined || earlier.who & who & ATOMIC)
+    return false;
+  if (earlier.time == PENDING || other == thread)
+    return earlier.time == PENDING;
+  if (other / OX_WARP == thread / OX_WARP) {
+    if (earlier.time < r->warp_joined[thread / OX_WARP])
+      return false;
+  } else if (r->width == OX_WARP) {
+    return true;
+  }
+  return earlier.time >= vector_of(r, thread)[warp_column(r, other) + other % OX_WARP];
+}
+
+static const OxSite *site_of(const OxRaces *r, uint32_t who) {
+  return &r->block->kernel->sites.items[who >> OX_SITE_SHIFT];
+}
+
+// The variable that holds an offset, which becomes the offset in it.
+static const char *locate(const OxRaces *r, uint32_t *offset) {
+  const OxSharedVariable *variable = r->block->kernel->shared.items;
+  while (*offset < variable->offset ||
+         (!variable->dynamic && *offset - variable->offset >= variable->size))
+    variable++;
+  *offset -= variable->offset;
+  return variable->name;
+}
+
+static OX_NOINLINE void report_race(OxRaces *r, const Cell *cell, const Stamp *earlier,
+                                    uint32_t who, bool writes) {
+  const OxSite *site = site_of(r, who), *other = site_of(r, earlier->who);
+  if (ox_is_known(r->block, site, other, OX_FAULT_RACE))
+    return;
+  uint32_t offset = (uint32_t)(cell - r->cells) << r->granule_log;
+  const char *name = locate(r, &offset);
+  const char *what = earlier->time == PENDING ? "copy" : earlier == &cell->write ? "write" : "read";
+  OxFault *fault = ox_fault(r->block, site, other, who & THREAD_MASK, OX_FAULT_RACE,
+                            "data race in shared memory: this %s at offset %u of @%.60s is not "
+                            "ordered after a %s",
+                            writes ? "write" : "read", offset, name, what);
+  ox_fault_note(fault, "the %s is here, in thread %s%s", what,
+                ox_thread_name(r->block, earlier->who & THREAD_MASK).text,
+                earlier->time == PENDING ? ", and has not been waited for" : "");
+}
+
+static OX_NOINLINE void report_uninitialised(OxRaces *r, const Cell *cell, uint32_t who) {
+  uint32_t offset = (uint32_t)(cell - r->cells) << r->granule_log;
+  const char *name = locate(r, &offset);
+  ox_fault(r->block, site_of(r, who), NULL, who & THREAD_MASK, OX_FAULT_UNINITIALISED,
+           "read of uninitialised shared memory at offset %u of @%.60s", offset, name);
+}
+
+// Keeps the first reader since the last barrier, and the last other one.
+static inline void note_read(const OxRaces *r, Cell *cell, Stamp stamp) {
+  bool taken = cell->reads[0].time >= r->joined && (cell->reads[0].who ^ stamp.who) & THREAD_MASK;
+  cell->reads[taken] = stamp;
+}
+
+static inline void read_cell(OxRaces *r, Cell *cell, Stamp stamp) {
+  if (OX_UNLIKELY(conflicts(r, cell->write, stamp.who)))
+    report_race(r, cell, &cell->write, stamp.who, false);
+  note_read(r, cell, stamp);
+}
+
+static inline void write_cell(OxRaces *r, Cell *cell, Stamp stamp) {
+  const Stamp *earlier = conflicts(r, cell->write, stamp.who)      ? &cell->write
+                         : conflicts(r, cell->reads[0], stamp.who) ? &cell->reads[0]
+                         : conflicts(r, cell->reads[1], stamp.who) ? &cell->reads[1]
+                                                                   : NULL;
+  if (OX_UNLIKELY(earlier))
+    report_race(r, cell, earlier, stamp.who, true);
+  cell->write = stamp;
+}
+
+static uint32_t who_is(const OxRaces *r, uint32_t thread, const OxSite *site, uint32_t mode) {
+  uint32_t index = (uint32_t)(site - r->block->kernel->sites.items);
+  return thread | (mode & OX_ACCESS_ATOMIC ? ATOMIC : 0) | index << OX_SITE_SHIFT;
+}
+
+void ox_races_access(OxRaces *r, uint32_t thread, const OxSite *site, uint32_t mode,
+                     uint32_t offset, uint32_t size) {
+  Stamp stamp = {r->now, who_is(r, thread, site, mode)};
+  Cell *first = r->cells + (offset >> r->granule_log), *blank = NULL;
+  Cell *last = r->cells + ((offset + size - 1) >> r->granule_log);
+  bool any_written = false;
+  for (Cell *cell = first; cell <= last; cell++) {
+    if (cell->write.time >= r->born)
+      any_written = true;
+    else if (!blank)
+      blank = cell;
+    (mode & OX_ACCESS_WRITE ? write_cell : read_cell)(r, cell, stamp);
+  }
+  if (blank && mode & OX_ACCESS_READ && !(any_written && mode & OX_ACCESS_PADDED))
+    report_uninitialised(r, blank, stamp.who);
+}
+
+void ox_cpu_read_granule(OxRaces *r, uint32_t who, uint64_t granule) {
+  Cell *cell = &r->cells[granule];
+  if (OX_UNLIKELY(cell->write.time < r->born))
+    report_uninitialised(r, cell, who);
+  read_cell(r, cell, (Stamp){r->now, who});
+}
+
+void ox_cpu_write_granule(OxRaces *r, uint32_t who, uint64_t granule) {
+  write_cell(r, &r->cells[granule], (Stamp){r->now, who});
+}
+
+// ---- cp.async ----
+
+static void set_write_time(OxRaces *r, Copy copy, Time time) {
+  for (uint32_t at = copy.offset; at < copy.offset + copy.size; at += 1U << r->granule_log)
+    r->cells[at >> r->granule_log].write.time = time;
+}
+
+void ox_races_start_copy(OxRaces *r, uint32_t thread, const OxSite *site, uint32_t offset,
+                         uint32_t size) {
+  Copies *copies = &r->copies[thread];
+  Copy copy = {offset, size, copies->groups};
+  ox_races_access(r, thread, site, OX_ACCESS_WRITE, offset, size);
+  set_write_time(r, copy, PENDING);
+  OX_PUSH(r->block->worker->arena, copies->pending, copy);
+}
+
+void ox_races_commit_copies(OxRaces *r, uint32_t thread) { r->copies[thread].groups++; }
+
+void ox_races_finish_copies(OxRaces *r, uint32_t thread, int32_t pending) {
+  Copies *copies = &r->copies[thread];
+  size_t kept = 0;
+  for (size_t i = 0; i < copies->pending.count; i++) {
+    Copy copy = copies->pending.items[i];
+    if ((int64_t)copies->groups - copy.group > pending)
+      set_write_time(r, copy, r->now);
+    else
+      copies->pending.items[kept++] = copy;
+  }
+  copies->pending.count = kept;
+}

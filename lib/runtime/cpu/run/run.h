@@ -1,0 +1,205 @@
+// The state of a running launch on the CPU. Each worker thread owns the blocks that it has begun.
+#ifndef OX_RUNTIME_CPU_RUN_RUN_H
+#define OX_RUNTIME_CPU_RUN_RUN_H
+
+#include "runtime/cpu/cpu.h"
+
+#include <sched.h>
+#include <setjmp.h>
+
+enum { OX_BARRIERS = 16, OX_MOST_FAULTS = 8 };
+
+/// One fault is kept for each kind and pair of sites.
+typedef enum OxFaultKind {
+  OX_FAULT_FATAL,
+  OX_FAULT_RACE,
+  OX_FAULT_UNINITIALISED,
+  OX_FAULT_DIVERGENCE
+} OxFaultKind;
+
+typedef struct OxFault {
+  const OxSite *site, *other; // `other`, which may be NULL, gets the note
+  uint32_t thread;
+  OxFaultKind kind;
+  char text[256], note[120];
+} OxFault;
+
+/// Each lane of a warp is in at most one of the last four sets.
+typedef struct OxWarp {
+  uint32_t lanes;    // that exist
+  uint32_t live;     // that have not exited
+  uint32_t ready;    // to run
+  uint32_t waiting;  // for other lanes
+  uint32_t spinning; // until the next round
+  uint32_t parked;   // at `barrier`, for other warps
+  uint32_t barrier;
+} OxWarp;
+
+/// The block's part in a grid-wide barrier is one more of these.
+typedef struct OxBarrier {
+  uint32_t arrivals; // of warps
+  uint32_t count;    // of threads, or 0 for all
+  uint32_t threads, true_predicates;
+  uint32_t first; // the thread that came first
+  uint32_t place; // where it did
+} OxBarrier;
+
+typedef struct OxCpuLaunch OxCpuLaunch;
+typedef struct OxCpuWorker OxCpuWorker;
+typedef struct OxRaces OxRaces;
+
+typedef struct OxCpuBlock {
+  OxCpuThread thread;
+  OxCpuWorker *worker;
+  OxCpuLaunch *launch;
+  const OxCpuKernel *kernel;
+  struct OxCpuBlock *next;
+  uint64_t number; // in the grid, with x fastest
+  uint32_t threads, warp_count, live_warps;
+  uint32_t *rows;
+  uint32_t together; // the place from which all threads are ready to run, or OX_AT_SEVERAL
+  bool moved;        // in this round, by more than idle spinning
+  bool at_grid;      // it waits for the grid's barrier to leave `grid_phase`
+  uint64_t grid_phase;
+  OxRaces *races; // NULL unless checking
+  OxWarp warps[OX_MAX_WARPS];
+  OxBarrier barriers[OX_BARRIERS + 1];
+  size_t fault_count;
+  OxFault faults[OX_MOST_FAULTS];
+} OxCpuBlock;
+
+/// Precedes the text of each printf in a worker's output.
+typedef struct OxPrinted {
+  uint64_t block, size;
+} OxPrinted;
+
+struct OxCpuWorker {
+  OxCpuLaunch *launch;
+  OxArena *arena;
+  OxCpuBlock *running, *spare, *failed;
+  uint64_t next, end; // blocks that it has claimed
+  uint64_t idle_at;   // the launch's `progress` when it last found nothing to do, or a state below
+  OxRange stack;
+  OxBuffer output;
+  jmp_buf landing;
+};
+enum { OX_WORKER_ABSENT, OX_WORKER_BUSY, OX_FIRST_PROGRESS };
+
+struct OxCpuLaunch {
+  OxContext *ctx;
+  const OxLaunch *request;
+  OxProgram *program;
+  const OxCpuKernel *kernel;
+  char *args;
+  uint32_t coords[OX_MAX_THREADS];
+  uint32_t threads, worker_count;
+  uint64_t blocks, chunk;
+  OxCpuWorker *workers;
+  // What the workers share.
+  _Alignas(16) uint64_t next_block;
+  uint64_t resident, progress, grid_arrivals;
+  uint64_t first_failure; // the lowest block that has failed, or UINT64_MAX
+  uint32_t workspace[2];
+};
+
+/// The words that the thread leaves or gets at a stop; the next one is OX_ROW further on.
+static inline uint32_t *ox_mail(const OxCpuBlock *block, uint32_t word, uint32_t thread) {
+  return block->rows + (size_t)(1 + word) * OX_ROW + thread;
+}
+
+static inline const OxSite *ox_stop_of(const OxCpuBlock *block, uint32_t thread) {
+  return &block->kernel->sites.items[block->rows[thread]];
+}
+
+static inline uint32_t ox_first_lane(uint32_t lanes) { return (uint32_t)__builtin_ctz(lanes); }
+
+#define OX_EACH_LANE(lane, lanes)                                                                  \
+  for (uint32_t rest_##lane = (lanes), lane;                                                       \
+       rest_##lane && ((lane) = ox_first_lane(rest_##lane), true); rest_##lane &= rest_##lane - 1)
+
+static inline void ox_heap_lock(OxCpuProgram *program) {
+  while (__atomic_test_and_set(&program->heap_lock, __ATOMIC_ACQUIRE))
+    sched_yield();
+}
+
+static inline void ox_heap_unlock(OxCpuProgram *program) {
+  __atomic_clear(&program->heap_lock, __ATOMIC_RELEASE);
+}
+
+// ---- faults.c ----
+
+typedef struct OxName {
+  char text[40];
+} OxName;
+
+/// "(x,y,z)".
+OxName ox_thread_name(const OxCpuBlock *block, uint32_t thread);
+/// Whether such a fault is recorded already, or would be one too many.
+bool ox_is_known(const OxCpuBlock *block, const OxSite *site, const OxSite *other,
+                 OxFaultKind kind);
+/// Records a fault, and lets the block go on. NULL if it is known.
+OxFault *ox_fault(OxCpuBlock *block, const OxSite *site, const OxSite *other, uint32_t thread,
+                  OxFaultKind kind, const char *format, ...) OX_PRINTF(6);
+/// Gives a fault, which may be NULL, the note for its other site.
+void ox_fault_note(OxFault *fault, const char *format, ...) OX_PRINTF(2);
+/// Ends the block and its worker, after a fault.
+_Noreturn void ox_abandon(OxCpuBlock *block);
+#define OX_FATAL(block, site, thread, ...)                                                         \
+  (ox_fault(block, site, NULL, thread, OX_FAULT_FATAL, __VA_ARGS__), ox_abandon(block))
+/// Reports where the threads of a block wait for ever, and abandons it.
+_Noreturn void ox_deadlock(OxCpuBlock *block);
+/// Sends a failed block's faults to the context.
+void ox_report_faults(const OxCpuBlock *block);
+
+// ---- block.c ----
+
+/// Makes all threads ready at the start of the kernel.
+void ox_block_begin(OxCpuBlock *block);
+/// Runs until each thread has exited, spins or waits. True if all have exited.
+bool ox_block_advance(OxCpuBlock *block);
+
+// ---- warp.c, matrices.c ----
+
+/// Does the collective at `stop` for some lanes of the warp whose lane 0 is the thread `base`.
+void ox_warp_collective(OxCpuBlock *block, const OxSite *stop, uint32_t base, uint32_t lanes);
+/// The same for the stops that take all 32 lanes.
+void ox_matrix_collective(OxCpuBlock *block, const OxSite *stop, uint32_t base);
+
+// ---- numbers.c ----
+
+/// The value in the low bits. Not for OX_NUMBER_F64.
+double ox_decode(uint32_t bits, OxNumber type);
+/// The bits of a float of at most 32, rounded as the OX_ROUND bits of `mode` say.
+uint32_t ox_encode(double value, OxNumber type, uint32_t mode);
+
+// ---- bounds.c, races.c ----
+
+/// Checks one access, and abandons the block if it must not happen. `base` is the pointer that the
+/// address was computed from, or 0. `site` gives the place and the alignment.
+void ox_check_access(OxCpuBlock *block, uint32_t thread, const OxSite *site, uint32_t mode,
+                     uint64_t address, uint64_t size, uint64_t base);
+/// The stack, the locals or the arguments, whichever holds the address; else an empty range.
+OxRange ox_local_range(const OxCpuBlock *block, uint64_t address);
+OxRaces *ox_races_create(OxCpuBlock *block, size_t shared_bytes);
+void ox_races_begin(OxRaces *races);
+/// Notes an access to shared memory that is in bounds.
+void ox_races_access(OxRaces *races, uint32_t thread, const OxSite *site, uint32_t mode,
+                     uint32_t offset, uint32_t size);
+/// The same from compiled code, for one granule. `who` is thread | site << OX_SITE_SHIFT.
+void ox_cpu_read_granule(OxRaces *races, uint32_t who, uint64_t granule);
+void ox_cpu_write_granule(OxRaces *races, uint32_t who, uint64_t granule);
+/// Orders all earlier accesses of the block before all later ones.
+void ox_races_join_block(OxRaces *races);
+/// The same among some lanes of one warp.
+void ox_races_join_lanes(OxRaces *races, uint32_t base, uint32_t lanes);
+/// Orders the lanes' earlier accesses before those that follow a later acquire of `key`.
+void ox_races_release(OxRaces *races, uint32_t base, uint32_t lanes, uint64_t key);
+void ox_races_acquire(OxRaces *races, uint32_t base, uint32_t lanes, uint64_t key);
+/// Notes the write of a cp.async, which has no end until ox_races_finish_copies().
+void ox_races_start_copy(OxRaces *races, uint32_t thread, const OxSite *site, uint32_t offset,
+                         uint32_t size);
+void ox_races_commit_copies(OxRaces *races, uint32_t thread);
+/// Ends the thread's copies, but for its `pending` latest groups; -1 ends uncommitted ones too.
+void ox_races_finish_copies(OxRaces *races, uint32_t thread, int32_t pending);
+
+#endif

@@ -1,0 +1,289 @@
+// What compiled kernels call: traps, printf, the heap, clocks, mbarriers, cp.async and the checker.
+// Each service takes the block, the thread's index and the site's, and then 64-bit integers.
+#include "runtime/cpu/run/run.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define SERVICE(name, ...)                                                                         \
+  static uint64_t name(OxCpuBlock *block, uint32_t thread, uint32_t index, __VA_ARGS__)
+#define SITE (&block->kernel->sites.items[index])
+
+// ---- Failures ----
+
+SERVICE(trap, uint64_t unused) { OX_FATAL(block, SITE, thread, "%s", SITE->name); }
+
+SERVICE(assert_fail, uint64_t message, uint64_t file, uint64_t line) {
+  OX_FATAL(block, SITE, thread, "assertion failed: %.120s (%.80s:%u)",
+           message ? (const char *)ox_address(message) : "",
+           file ? (const char *)ox_address(file) : "", (unsigned)line);
+}
+
+// ---- printf ----
+
+// The arguments lie in one buffer, each at its natural alignment.
+static uint64_t take_argument(const char *buffer, size_t *offset, size_t size) {
+  uint64_t value = 0;
+  *offset = ox_align_up(*offset, size) + size;
+  if (buffer)
+    memcpy(&value, buffer + *offset - size, size);
+  return value;
+}
+
+typedef struct Printer {
+  OxBuffer *out;
+  const char *arguments;
+  size_t offset;
+  uint32_t count;
+} Printer;
+
+static void print_value(Printer *p, char *spec, size_t length, char conversion, bool wide) {
+  bool is_float = strchr("aAeEfFgG", conversion), is_pointer = strchr("sp", conversion);
+  uint64_t bits = take_argument(p->arguments, &p->offset, wide || is_float || is_pointer ? 8 : 4);
+  double real;
+  memcpy(&real, &bits, sizeof real);
+  p->count++;
+  sprintf(spec + length, "%s%c", wide && !is_float && !is_pointer ? "ll" : "", conversion);
+  if (is_float)
+    ox_buffer_format(p->out, spec, real);
+  else if (is_pointer)
+    ox_buffer_format(p->out, spec, bits || conversion == 'p' ? ox_address(bits) : "(null)");
+  else if (wide)
+    ox_buffer_format(p->out, spec, (unsigned long long)bits);
+  else
+    ox_buffer_format(p->out, spec, (unsigned)bits);
+}
+
+// Prints the conversion that starts at `start`, and returns its end. An unknown one is copied.
+static const char *print_conversion(Printer *p, const char *start) {
+  enum { LONGEST = 24, MOST_WIDTH = 1 << 16 };
+  char spec[LONGEST * 8] = "%";
+  size_t length = 1;
+  const char *at = start + 1;
+  for (; *at && strchr("-+ #.*0123456789", *at) && at - start < LONGEST; at++) {
+    int star = *at == '*' ? (int)take_argument(p->arguments, &p->offset, 4) % MOST_WIDTH : 0;
+    if (*at != '*')
+      spec[length++] = *at;
+    else if (star < 0 && at[-1] == '.')
+      length--;
+    else
+      length += (size_t)sprintf(spec + length, "%d", star);
+  }
+  size_t halves = OX_MIN(strspn(at, "h"), 2), longs = halves ? 0 : strspn(at, "ljzt");
+  char conversion = at[halves + longs];
+  if (conversion && strchr("diouxX", conversion)) {
+    memcpy(spec + length, at, halves);
+    print_value(p, spec, length + halves, conversion, longs);
+  } else if (conversion && strchr("aAeEfFgGspc", conversion)) {
+    print_value(p, spec, length, conversion, false);
+  } else {
+    ox_put_char(p->out, '%');
+    return start + 1 + (start[1] == '%');
+  }
+  return at + halves + longs + 1;
+}
+
+SERVICE(print, uint64_t format, uint64_t arguments) {
+  Printer p = {&block->worker->output, ox_address(arguments)};
+  if (!format)
+    return UINT64_MAX;
+  OxPrinted printed = {block->number};
+  size_t start = p.out->size;
+  ox_put(p.out, &printed, sizeof printed);
+  for (const char *at = ox_address(format); *at;) {
+    size_t plain = strcspn(at, "%");
+    ox_put(p.out, at, plain);
+    at = at[plain] ? print_conversion(&p, at + plain) : at + plain;
+  }
+  printed.size = p.out->size - start - sizeof printed;
+  memcpy(p.out->data + start, &printed, sizeof printed);
+  return p.count;
+}
+
+// ---- The heap and the clock ----
+
+enum { HEAP_SIZE = 8 << 20 }; // the driver's default
+
+SERVICE(heap_allocate, uint64_t size) {
+  OxCpuProgram *program = block->launch->program->state;
+  if (size > HEAP_SIZE)
+    return 0;
+  OxHeapChunk *chunk = ox_alloc(block->launch->ctx, sizeof *chunk + size);
+  ox_heap_lock(program);
+  bool fits = program->heap_bytes + size + sizeof *chunk <= HEAP_SIZE;
+  if (fits) {
+    *chunk = (OxHeapChunk){program->heap, &program->heap, size};
+    if (chunk->next)
+      chunk->next->link = &chunk->next;
+    program->heap = chunk;
+    program->heap_bytes += size + sizeof *chunk;
+  }
+  ox_heap_unlock(program);
+  if (!fits)
+    ox_free(block->launch->ctx, chunk);
+  return fits ? (uintptr_t)(chunk + 1) : 0;
+}
+
+SERVICE(heap_free, uint64_t address) {
+  OxCpuProgram *program = block->launch->program->state;
+  if (!address)
+    return 0;
+  OxHeapChunk *chunk = ox_address(address - sizeof *chunk);
+  ox_heap_lock(program);
+  OxHeapChunk *found = block->races ? program->heap : chunk;
+  while (found && found != chunk)
+    found = found->next;
+  if (found) {
+    *chunk->link = chunk->next;
+    if (chunk->next)
+      chunk->next->link = chunk->link;
+    program->heap_bytes -= chunk->size + sizeof *chunk;
+  }
+  ox_heap_unlock(program);
+  if (!found)
+    OX_FATAL(block, SITE, thread,
+             "free of a pointer that is not from malloc, or was freed already");
+  ox_free(block->launch->ctx, chunk);
+  return 0;
+}
+
+SERVICE(nanoseconds, uint64_t unused) { return ox_cpu_nanoseconds(); }
+
+// In place of a site, it gets the number of an address space.
+SERVICE(is_in_space, uint64_t address) {
+  bool shared = address - (uintptr_t)block->thread.shared < block->thread.shared_window;
+  return index == (shared ? 3U : ox_local_range(block, address).size ? 5U : 1U);
+}
+
+// ---- The checker ----
+
+SERVICE(check, uint64_t address, uint64_t size, uint64_t base) {
+  ox_check_access(block, thread, SITE, SITE->mode, address, size, base);
+  return 0;
+}
+
+SERVICE(release, uint64_t address) {
+  if (block->races)
+    ox_races_release(block->races, thread & -OX_WARP, 1U << thread % OX_WARP, address / 4);
+  return 0;
+}
+
+SERVICE(acquire, uint64_t address) {
+  if (block->races)
+    ox_races_acquire(block->races, thread & -OX_WARP, 1U << thread % OX_WARP, address / 4);
+  return 0;
+}
+
+// ---- mbarrier ----
+
+// The object's eight bytes. The state that an arrival gives is the phase's parity.
+typedef struct Mbarrier {
+  uint64_t expected : 20, pending : 21, bytes : 22, phase : 1;
+} Mbarrier;
+enum { MOST_ARRIVALS = (1 << 20) - 1 };
+
+static Mbarrier *find_barrier(OxCpuBlock *block, uint32_t thread, uint32_t index, uint64_t address,
+                              uint32_t mode) {
+  if (block->races)
+    ox_check_access(block, thread, SITE, mode | OX_ACCESS_SHARED, address, sizeof(Mbarrier), 0);
+  return ox_address(address);
+}
+
+static Mbarrier *use_barrier(OxCpuBlock *block, uint32_t thread, uint32_t index, uint64_t address) {
+  return find_barrier(block, thread, index, address, OX_ACCESS_READ | OX_ACCESS_ATOMIC);
+}
+
+static void settle(Mbarrier *barrier) {
+  if (barrier->pending || barrier->bytes)
+    return;
+  barrier->phase ^= 1;
+  barrier->pending = barrier->expected;
+}
+
+SERVICE(mbarrier_init, uint64_t address, uint64_t count, uint64_t predicate) {
+  if (!predicate)
+    return 0;
+  if (!count || count > MOST_ARRIVALS)
+    OX_FATAL(block, SITE, thread, "an mbarrier cannot expect %u arrivals", (unsigned)count);
+  *find_barrier(block, thread, index, address, OX_ACCESS_WRITE) = (Mbarrier){count, count};
+  return 0;
+}
+
+// The site's mode says whether the thread drops out. With a count of 0, only the bytes change.
+SERVICE(mbarrier_arrive, uint64_t address, uint64_t count, uint64_t bytes, uint64_t predicate) {
+  if (!predicate)
+    return 0;
+  Mbarrier *barrier = use_barrier(block, thread, index, address);
+  uint64_t state = barrier->phase;
+  if (count > barrier->pending)
+    OX_FATAL(block, SITE, thread, "more arrivals than the mbarrier expects: %u where %u are left",
+             (unsigned)count, (unsigned)barrier->pending);
+  release(block, thread, index, address);
+  barrier->bytes += bytes;
+  barrier->expected -= SITE->mode ? count : 0;
+  barrier->pending -= count;
+  settle(barrier);
+  return state;
+}
+
+SERVICE(mbarrier_test, uint64_t address, uint64_t parity) {
+  bool ended = use_barrier(block, thread, index, address)->phase != (parity & 1);
+  if (ended)
+    acquire(block, thread, index, address);
+  return ended;
+}
+
+// ---- cp.async. A copy is done at once, but for the checker it lasts until it is waited for. ----
+
+SERVICE(copy_async, uint64_t to, uint64_t from, uint64_t taken) {
+  uint32_t size = SITE->size;
+  if (taken > size)
+    OX_FATAL(block, SITE, thread, "cp.async takes %u bytes for a copy of %u", (unsigned)taken,
+             size);
+  if (block->races) {
+    ox_check_access(block, thread, SITE, OX_ACCESS_READ | OX_ACCESS_GLOBAL, from, taken, 0);
+    ox_check_access(block, thread, SITE, OX_ACCESS_WRITE | OX_ACCESS_SHARED | OX_ACCESS_LATER, to,
+                    size, 0);
+    ox_races_start_copy(block->races, thread, SITE,
+                        (uint32_t)(to - (uintptr_t)block->thread.shared), size);
+  }
+  memset(ox_address(to), 0, size);
+  if (taken)
+    memcpy(ox_address(to), ox_address(from), taken);
+  return 0;
+}
+
+SERVICE(commit_copies, uint64_t unused) {
+  if (block->races)
+    ox_races_commit_copies(block->races, thread);
+  return 0;
+}
+
+SERVICE(wait_for_copies, uint64_t pending) {
+  if (block->races)
+    ox_races_finish_copies(block->races, thread, (int32_t)pending);
+  return 0;
+}
+
+const OxHostFunction ox_cpu_services[] = {
+    OX_HOST(trap),
+    OX_HOST(assert_fail),
+    OX_HOST(print),
+    OX_HOST(heap_allocate),
+    OX_HOST(heap_free),
+    OX_HOST(nanoseconds),
+    OX_HOST(is_in_space),
+    OX_HOST(check),
+    OX_HOST(release),
+    OX_HOST(acquire),
+    OX_HOST(mbarrier_init),
+    OX_HOST(mbarrier_arrive),
+    OX_HOST(mbarrier_test),
+    OX_HOST(copy_async),
+    OX_HOST(commit_copies),
+    OX_HOST(wait_for_copies),
+    {"read_granule", (void (*)(void))ox_cpu_read_granule},
+    {"write_granule", (void (*)(void))ox_cpu_write_granule},
+    {0},
+};
