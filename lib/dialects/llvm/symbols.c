@@ -237,6 +237,19 @@ static bool verify_entry(OxOp *op, const OxType *type, const OxBlock *entry) {
   return true;
 }
 
+static bool verify_convention(OxOp *op, const OxType *type) {
+  enum { FAST = 8, COLD = 9, SPIR_KERNEL = 76, OPENCL = 77, AMDGPU_KERNEL = 91 };
+  int64_t number = int_at(op, OX_LLVM_FUNC_CCONV);
+  bool gives_nothing = number == SPIR_KERNEL || number == AMDGPU_KERNEL;
+  const char *name = ox_enum_keyword(ox_op_context(op), "llvm.cconv", number);
+  if (gives_nothing && ox_llvm_func_result(type))
+    return ox_op_error(op, "is '%s', so it cannot have a result", name);
+  bool fixed = gives_nothing || number == FAST || number == COLD || number == OPENCL ||
+               number == OX_LLVM_PTX_KERNEL || number == OX_LLVM_PTX_DEVICE;
+  return !fixed || !ox_llvm_is_variadic(type) ||
+         ox_op_error(op, "is '%s', so it cannot be variadic", name);
+}
+
 static bool verify_func(OxOp *op, const OxSymbolTable *symbols) {
   const OxType *type = type_at(op, OX_LLVM_SYM_TYPE);
   const OxBlock *entry = ox_op_body(op);
@@ -249,9 +262,8 @@ static bool verify_func(OxOp *op, const OxSymbolTable *symbols) {
                 : ox_op_attr_at(op, OX_LLVM_FUNC_OPTIMIZE_NONE))
     return ox_op_error(op, no_inline ? "cannot have both 'no_inline' and 'always_inline'"
                                      : "needs 'no_inline' with 'optimize_none'");
-  if (int_at(op, OX_LLVM_FUNC_CCONV) == OX_LLVM_PTX_KERNEL && ox_llvm_is_variadic(type))
-    return ox_op_error(op, "is a kernel, so it cannot be variadic");
-  return verify_symbol(op, DATA_ONLY | (entry ? LINKAGE(EXTERN_WEAK) : 0)) &&
+  return verify_convention(op, type) &&
+         verify_symbol(op, DATA_ONLY | (entry ? LINKAGE(EXTERN_WEAK) : 0)) &&
          verify_params(op, type) && verify_comdat_use(op, symbols, entry != NULL) &&
          (!personality || verify_function_name(op, symbols, personality)) &&
          (!entry || verify_entry(op, type, entry));

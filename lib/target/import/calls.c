@@ -304,7 +304,7 @@ static OxOp *read_callee(Importer *im, Call *call, unsigned space, const char **
 
 OxOp *ox_im_call(Importer *im) {
   Call call = {.tail = ox_im_take_listed(im, "tail musttail notail") + 1};
-  want(im, "call");
+  take_word(im); // `call` or `invoke`
   call.fastmath = ox_im_fastmath(im);
   call.convention = ox_im_convention(im);
   call.result_attrs = ox_im_param_attrs(im);

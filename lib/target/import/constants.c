@@ -125,18 +125,22 @@ static bool push_elements(Importer *im, Bytes *bytes, OxType *type) {
   return ok && (take(im, "]") || take(im, ">"));
 }
 
+static bool is_dense_element(const OxType *type) {
+  return ox_type_width(type) && ox_type_width(type) <= 128;
+}
+
 // The type of the attribute for nested arrays or a vector of numbers, or NULL.
 static OxType *dense_type(Importer *im, OxType *type) {
   int64_t sizes[8];
   size_t rank = 0;
   if (ox_type_class(type) == OX_TYPE_VECTOR)
-    return ox_type_width(ox_type_element(type)) ? type : NULL;
+    return is_dense_element(ox_type_element(type)) ? type : NULL;
   for (; ox_llvm_type_kind(type) == OX_LLVM_ARRAY_TYPE && rank < OX_COUNT(sizes); rank++) {
     sizes[rank] = (int64_t)ox_llvm_member_count(type);
     type = ox_llvm_member(type, 0);
   }
-  bool of_numbers = ox_type_class(type) == OX_TYPE_INTEGER || ox_type_class(type) == OX_TYPE_FLOAT;
-  return rank && of_numbers ? ox_shaped_type(im->ctx, OX_TYPE_TENSOR, type, sizes, rank) : NULL;
+  return rank && is_dense_element(type) ? ox_shaped_type(im->ctx, OX_TYPE_TENSOR, type, sizes, rank)
+                                        : NULL;
 }
 
 OxAttr *ox_im_data(Importer *im, OxType *type) {

@@ -224,6 +224,33 @@ static void enter_block(Importer *im, OxAttr *name) {
   OX_PUSH(im->arena, f->in_order, f->block);
 }
 
+// Nothing unwinds on a GPU, so there an `invoke` is a call and a branch. Elsewhere it is refused.
+static OxOp *read_invoke(Importer *im) {
+  if (!im->for_gpu)
+    ox_im_fail(im, "cannot import 'invoke': exception handling is not supported; compile with "
+                   "-fno-exceptions, or for Rust -C panic=abort");
+  OxOp *call = ox_im_call(im);
+  move_to(im, next_line(im->at));
+  want(im, "to");
+  ox_begin(im->b, "llvm.br");
+  ox_im_successor(im);
+  ox_finish(im->b);
+  ox_im_skip_item(im);
+  return call;
+}
+
+// Without an `invoke` that can unwind, control never gets to a `landingpad` or a `resume`. rustc
+// leaves both behind in code that aborts on a panic.
+static OxOp *read_dead_handler(Importer *im) {
+  bool lands = span_is(take_word(im), "landingpad");
+  OxType *type = ox_im_type(im);
+  while (strncmp(next_line(im->at), "          ", 10) == 0) // a clause
+    im->at = next_line(im->at);
+  im->at += strcspn(im->at, "\n");
+  return ox_build(im->b, lands ? "llvm.mlir.poison" : "llvm.unreachable", NULL, 0,
+                  lands ? type : NULL);
+}
+
 static void read_instruction(Importer *im) {
   ox_im_enter_instruction(im);
   ox_builder_set_loc(im->b, im->function->has_debug_info ? OX_UNKNOWN_LOC : ox_im_place(im));
@@ -235,8 +262,11 @@ static void read_instruction(Importer *im) {
     define(im, name, read_phi(im));
     return;
   }
-  bool is_call = ox_im_word_index("call tail musttail notail", peek_word(im)) >= 0;
-  OxOp *op = is_call ? ox_im_call(im) : ox_im_instruction(im);
+  int word = ox_im_word_index("invoke landingpad resume call tail musttail notail", peek_word(im));
+  OxOp *op = word < 0    ? ox_im_instruction(im)
+             : word == 0 ? read_invoke(im)
+             : word <= 2 ? read_dead_handler(im)
+                         : ox_im_call(im);
   while (take(im, ","))
     ox_im_attachment(im, op);
   if (!at_line_end(im))

@@ -26,7 +26,7 @@ static bool is_bitcode(const Job *job) {
 
 static bool print_module(void *data) {
   Job *job = data;
-  LLVMModuleRef module = ox_llvm_parse(&job->llvm, "", job->bytes, job->size);
+  LLVMModuleRef module = ox_llvm_parse(&job->llvm, "-", job->bytes, job->size);
   if (!module)
     return false;
   if (job->options.flags & OX_IMPORT_NO_DEBUG_INFO)
@@ -35,11 +35,12 @@ static bool print_module(void *data) {
   return true;
 }
 
-// An error in text reads ":LINE:COLUMN: error: ...", and is moved to that place.
+// An error in text reads "NAME:LINE:COLUMN: error: ...", and is moved to that place.
 static bool report_llvm_error(Job *job) {
   Importer *im = &job->im;
   char *error = job->llvm.error, *rest = error;
-  unsigned long line = *error == ':' ? strtoul(error + 1, &rest, 10) : 0;
+  const char *place = error + strcspn(error, ": ");
+  unsigned long line = *place == ':' ? strtoul(place + 1, &rest, 10) : 0;
   unsigned long column = line && *rest == ':' ? strtoul(rest + 1, &rest, 10) : 0;
   const char *marker = strstr(rest, "error: ");
   if (!*error)

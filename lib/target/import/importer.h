@@ -106,8 +106,8 @@ void *ox_im_need(Importer *im, void *made);
 OxLoc ox_im_place(const Importer *im);
 /// Finds the definitions in the original text.
 void ox_im_index_original(Importer *im);
-/// Makes the definition of a symbol the present statement.
-void ox_im_enter_symbol(Importer *im, const Symbol *symbol);
+/// Makes the line of the print that defines a symbol or a named node the present statement.
+void ox_im_enter_line(Importer *im, const char *printed);
 /// Makes the instruction at `im->at` the present statement.
 void ox_im_enter_instruction(Importer *im);
 
@@ -243,7 +243,7 @@ void ox_im_successor(Importer *im);
 OxOp *ox_im_instruction(Importer *im);
 /// Reads and builds a constant expression.
 OxValue *ox_im_expression(Importer *im);
-/// Reads and builds a call, from `tail` or `call` on.
+/// Reads and builds a call, from `tail`, `call` or `invoke` on.
 OxOp *ox_im_call(Importer *im);
 
 // ---- metadata.c and debug.c ----

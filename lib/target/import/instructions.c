@@ -310,13 +310,6 @@ static Reader *reader_of(const OxOpKind *kind) {
 static const OxOpKind *read_opcode(Importer *im) {
   char name[32] = "llvm.";
   Span word = peek_word(im);
-  if (ox_im_word_index(
-          "invoke landingpad resume catchswitch catchpad cleanuppad catchret cleanupret", word) >=
-      0)
-    ox_im_fail(im,
-               "cannot import '%.*s': exception handling is not supported; compile with "
-               "-fno-exceptions, or for Rust -C panic=abort",
-               (int)word.size, word.at);
   Span ours = span_is(word, "ret")                 ? span_of("return")
               : strncmp(word.at, "br i1 ", 6) == 0 ? span_of("cond_br")
               : span_is(word, "ptrtoaddr")         ? span_of("ptrtoint")

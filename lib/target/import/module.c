@@ -189,13 +189,22 @@ static OxType *read_function_type(Importer *im, OxType *result, Attrs *attrs) {
   return ox_im_need(im, ox_llvm_func_type(im->ctx, result, params.items, params.count, variadic));
 }
 
-// The functions of Rust's `core` that never return are its panics, in either mangling.
-static bool is_from_core(const char *name) {
+// What follows the crate in a name from Rust's `core`, in either mangling; NULL for any other name.
+static const char *path_in_core(const char *name) {
   if (strncmp(name, "_RN", 3) != 0 && strncmp(name, "_RI", 3) != 0)
-    return strncmp(name, "_ZN4core", 8) == 0;
+    return strncmp(name, "_ZN4core", 8) == 0 ? name + 8 : NULL;
   const char *crate = strstr(name, "Cs");
   crate = crate ? strchr(crate, '_') : NULL;
-  return crate && strncmp(crate, "_4core", 6) == 0;
+  return crate && strncmp(crate, "_4core", 6) == 0 ? crate + 6 : NULL;
+}
+
+// Whether a function that never returns is one of Rust's panics. One of `core` that is defined here
+// may be generic, and run the user's code.
+static bool is_panic(const char *name, bool defined) {
+  const char *path = path_in_core(name);
+  if (defined)
+    return path && strncmp(path, "9panicking", 10) == 0;
+  return path || strstr(name, "rust_begin_unwind");
 }
 
 static void read_function_tail(Importer *im, Symbol *symbol) {
@@ -205,8 +214,9 @@ static void read_function_tail(Importer *im, Symbol *symbol) {
     ox_add_attr_at(im->b, OX_LLVM_FUNC_GC, ox_im_string(im));
   if (take(im, "personality")) {
     ox_im_type(im);
-    Symbol *personality = ox_im_symbol(im);
-    ox_add_attr_at(im->b, OX_LLVM_FUNC_PERSONALITY, ox_symbol_attr(im->ctx, personality->name));
+    const Symbol *personality = take(im, "null") ? NULL : ox_im_symbol(im);
+    if (personality && !im->for_gpu)
+      ox_add_attr_at(im->b, OX_LLVM_FUNC_PERSONALITY, ox_symbol_attr(im->ctx, personality->name));
   }
   symbol->op = ox_im_need(im, ox_finish(im->b));
   while (*im->at == '!')
@@ -240,9 +250,8 @@ static void declare_function(Importer *im, Symbol *symbol) {
   add_prefix(im, symbol, &prefix, type);
   ox_add_attr_at(im->b, OX_LLVM_FUNC_ARG_ATTRS, ox_im_attr_list(im, attrs.items, attrs.count));
   ox_add_attr_at(im->b, OX_LLVM_FUNC_RES_ATTRS, ox_im_attr_list(im, &result_attrs, 1));
-  symbol->is_panic = ox_im_group(im, kind) && !defined && im->for_gpu &&
-                     !(im->flags & OX_IMPORT_KEEP_PANICS) &&
-                     is_from_core(ox_attr_bytes(symbol->name));
+  symbol->is_panic = ox_im_group(im, kind) && im->for_gpu && !(im->flags & OX_IMPORT_KEEP_PANICS) &&
+                     is_panic(ox_attr_bytes(symbol->name), defined);
   read_function_tail(im, symbol);
 }
 
@@ -345,7 +354,7 @@ static void declare_indirect(Importer *im, Symbol *symbol, const Prefix *prefix,
 }
 
 static void declare(Importer *im, Symbol *symbol) {
-  ox_im_enter_symbol(im, symbol);
+  ox_im_enter_line(im, symbol->line);
   im->at = symbol->line;
   if (*im->at != '@') {
     declare_function(im, symbol);
@@ -375,7 +384,7 @@ static void read_initializer(Importer *im, const Symbol *symbol) {
 }
 
 static void define(Importer *im, Symbol *symbol) {
-  ox_im_enter_symbol(im, symbol);
+  ox_im_enter_line(im, symbol->line);
   im->at = symbol->rest;
   im->known = ox_map_create(im->arena);
   if (ox_llvm_op(symbol->op) == OX_LLVM_FUNC)
@@ -395,7 +404,7 @@ void ox_im_module(Importer *im) {
   ox_im_index_original(im);
   const char *named = index_module(im);
   for (; named && *named == '!'; named = next_line(named)) {
-    im->at = named;
+    ox_im_enter_line(im, im->at = named);
     ox_im_named_metadata(im);
   }
   Symbol **symbols = im->symbol_list.items;
@@ -406,6 +415,6 @@ void ox_im_module(Importer *im) {
       define(im, symbols[i]);
   ox_im_tag_labels(im);
   for (size_t i = 0; i < im->symbol_list.count; i++)
-    if (symbols[i]->is_panic && !symbols[i]->is_referenced)
+    if (symbols[i]->is_panic && !symbols[i]->rest && !symbols[i]->is_referenced)
       ox_op_erase(symbols[i]->op);
 }

@@ -76,7 +76,8 @@ static OxAttr *defined_name(const Importer *im, const char *line) {
   Span first = token_at(line);
   if (span_is(first, "define") || span_is(first, "declare"))
     line += strcspn(line, "@\n");
-  return *line == '@' ? span_attr(im, token_at(line)) : NULL;
+  return *line == '@' || (*line == '!' && !is_digit(line[1])) ? span_attr(im, token_at(line))
+                                                              : NULL;
 }
 
 void ox_im_index_original(Importer *im) {
@@ -88,8 +89,8 @@ void ox_im_index_original(Importer *im) {
   }
 }
 
-void ox_im_enter_symbol(Importer *im, const Symbol *symbol) {
-  const char *line = ox_map_get(im->original_lines, defined_name(im, symbol->line));
+void ox_im_enter_line(Importer *im, const char *printed) {
+  const char *line = ox_map_get(im->original_lines, defined_name(im, printed));
   im->cursor = line ? line : im->original;
   ox_builder_set_loc(im->b, ox_im_place(im));
 }
