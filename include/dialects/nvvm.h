@@ -43,7 +43,8 @@ OX_API const OxArch *ox_nvvm_lowest_arch(OxOp *root);
 OX_API unsigned ox_nvvm_check_arch(OxOp *root, const OxArch *arch);
 
 typedef enum OxNvvmConvertFlag {
-  /// Uses only the intrinsics that libNVVM has, and inline PTX for the rest.
+  /// Uses only the intrinsics that libNVVM has, and inline PTX for the rest. Calls of intrinsics
+  /// are raised first.
   OX_NVVM_FOR_LIBNVVM = 1 << 0,
 } OxNvvmConvertFlag;
 

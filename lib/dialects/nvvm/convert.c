@@ -156,6 +156,8 @@ static bool convert_all(void *data) {
   c->arena = ox_arena_create(ox_op_context(c->root));
   c->b = ox_builder_create(ox_op_context(c->root));
   OpList ops = {0};
+  if (c->use == FOR_LIBNVVM && !ox_nvvm_raise(c->root))
+    return false;
   if (!(c->ptx = ox_nvvm_check_and_list(c->root, c->arch, c->arena, &ops)))
     return false;
   OxMap *trees = ox_map_create(c->arena);

@@ -1,14 +1,15 @@
 // The `nvvm` dialect's registration, and the attributes that it gives functions.
 #include "dialects/nvvm/rows.h"
 
-#define FAMILIES(X)                                                                                \
-  X(registers)                                                                                     \
-  X(barriers) X(fences) X(warp) X(control) X(cluster) X(mbarrier) X(copies) X(tma) X(arithmetic)   \
-      X(conversions) X(matrices) X(wmma) X(mma) X(wgmma) X(tcgen05) X(inline_ptx)
-#define DECLARE(name) extern const Family ox_nvvm_##name;
-#define ADDRESS(name) &ox_nvvm_##name,
-FAMILIES(DECLARE)
-static const Family *const families[] = {FAMILIES(ADDRESS)};
+extern const Family ox_nvvm_registers, ox_nvvm_barriers, ox_nvvm_fences, ox_nvvm_warp,
+    ox_nvvm_control, ox_nvvm_cluster, ox_nvvm_mbarrier, ox_nvvm_copies, ox_nvvm_tma,
+    ox_nvvm_arithmetic, ox_nvvm_conversions, ox_nvvm_matrices, ox_nvvm_wmma, ox_nvvm_mma,
+    ox_nvvm_wgmma, ox_nvvm_tcgen05, ox_nvvm_inline_ptx;
+static const Family *const families[] = {
+    &ox_nvvm_registers,   &ox_nvvm_barriers,  &ox_nvvm_fences, &ox_nvvm_warp, &ox_nvvm_control,
+    &ox_nvvm_cluster,     &ox_nvvm_mbarrier,  &ox_nvvm_copies, &ox_nvvm_tma,  &ox_nvvm_arithmetic,
+    &ox_nvvm_conversions, &ox_nvvm_matrices,  &ox_nvvm_wmma,   &ox_nvvm_mma,  &ox_nvvm_wgmma,
+    &ox_nvvm_tcgen05,     &ox_nvvm_inline_ptx};
 
 // ---- Attributes of functions ----
 

@@ -11,7 +11,8 @@ int ox_nvvm_address_space(OxType *type) {
 
 size_t ox_nvvm_field_count(OxType *type) {
   type = ox_type_plain(type);
-  return ox_llvm_type_kind(type) == OX_LLVM_STRUCT_TYPE ? ox_llvm_member_count(type) : 0;
+  OxLlvmTypeKind kind = ox_llvm_type_kind(type);
+  return kind == OX_LLVM_STRUCT_TYPE || kind == OX_LLVM_ARRAY_TYPE ? ox_llvm_member_count(type) : 0;
 }
 
 OxType *ox_nvvm_field(OxType *type, size_t index) {
@@ -164,8 +165,10 @@ static OxAttr *text_with_predicates(const Asm *a, const OxBuffer *text) {
 
 static OxAttr *constraints(const Asm *a, uint64_t effects) {
   OxBuffer list = {.ctx = ox_builder_context(a->b)};
-  for (size_t i = 0; i < a->outputs.count; i++)
-    ox_put(&list, (char[]){'=', constraint(a->outputs.items[i]), ','}, 3);
+  for (size_t i = 0; i < a->outputs.count; i++) {
+    ox_put_text(&list, a->writes_early ? "=&" : "=");
+    ox_put(&list, (char[]){constraint(a->outputs.items[i]), ','}, 2);
+  }
   for (size_t i = 0; i < a->inputs.count; i++) {
     if (a->ties.items[i])
       ox_put_uint(&list, a->ties.items[i] - 1);

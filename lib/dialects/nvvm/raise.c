@@ -11,6 +11,9 @@ typedef struct Raising {
   OxOp *root;
   OxBuilder *b;
   OxBuffer name;
+  OxOp *call;         // the one at hand
+  const char *wanted; // its name, without "llvm.nvvm."
+  bool ok;
 } Raising;
 
 // The argument of `call` that `args` gives this name, or NULL.
@@ -59,7 +62,7 @@ static OxOp *build_op(OxBuilder *b, OxOp *call, const OxOpDef *def, const char *
 }
 
 // Value number `index` of an attribute declared as `type`: first none, if it may be left out, then
-// the flag or an enumeration's cases. False if there is no such value.
+// the flag, an enumeration's cases or the sizes 1, 2, 4, ... False if there is no such value.
 static bool choice(OxContext *ctx, const char *type, int64_t index, OxAttr **value) {
   Text name = {0};
   size_t size = strcspn(type, " ,?");
@@ -69,28 +72,36 @@ static bool choice(OxContext *ctx, const char *type, int64_t index, OxAttr **val
     return type[size] == '?' || type[size] == ' ';
   if (strcmp(name.chars, "unit") == 0 && index == 1)
     *value = ox_unit_attr(ctx);
+  else if (strcmp(name.chars, "bool") == 0 && index == 1)
+    *value = ox_bool_attr(ctx, true);
+  else if (strcmp(name.chars, "i32") == 0)
+    *value = ox_i32_attr(ctx, 1 << (index - 1));
   else if (strncmp(type, "nvvm.", 5) == 0 && ox_enum_keyword(ctx, name.chars, index - 1))
     *value = ox_enum_attr(ctx, name.chars, index - 1);
   return *value != NULL;
 }
 
 // Tries the values of the attributes declared from `rest` on, until the op equals the call.
-static bool choose_attributes(Raising *r, OxOp *op, const Call *call, const char *name,
-                              const char *rest) {
+static bool choose_attributes(Raising *r, OxOp *op, const Call *call, const char *rest) {
   enum { MOST_CASES = 12 };
   if (!rest) {
     r->name.size = 0;
     return ox_nvvm_holds(op, call->when) && ox_nvvm_expand(&r->name, op, call->name) &&
-           strcmp(ox_buffer_string(&r->name), name) == 0;
+           strcmp(ox_buffer_string(&r->name), r->wanted) == 0;
   }
   rest += strspn(rest, ", ");
   Text attribute = {0};
   memcpy(attribute.chars, rest, strcspn(rest, ":"));
-  OxAttr *value;
+  OxValue *given =
+      call->args ? argument_named(r->call, call->args, rest, strcspn(rest, ":")) : NULL;
+  OxAttr *value = ox_value_constant(given);
+  if (given)
+    return value && ox_op_set_attr(op, attribute.chars, value) &&
+           choose_attributes(r, op, call, strchr(rest, ','));
   for (int64_t i = 0; i < MOST_CASES; i++)
     if (choice(ox_op_context(op), strchr(rest, ':') + 2, i, &value) &&
         ox_op_set_attr(op, attribute.chars, value) &&
-        choose_attributes(r, op, call, name, strchr(rest, ',')))
+        choose_attributes(r, op, call, strchr(rest, ',')))
       return true;
   return false;
 }
@@ -101,26 +112,43 @@ static void keep_range(OxOp *op, OxOp *call) {
     ox_op_set_attr(op, "range", range);
 }
 
-static bool raise_to(Raising *r, OxOp *call, const char *name, const OxOpDef *def) {
+// Where the intrinsic has i1, the op has i32. Returns the result as the intrinsic has it.
+static OxValue *widen_flags(OxBuilder *b, OxOp *op) {
+  OxType *i32 = ox_int_type(ox_op_context(op), 32, OX_SIGNLESS), *type = ox_op_result_type(op, 0);
+  OxValue *result = ox_op_result(op, 0);
+  ox_builder_before(b, op);
+  for (size_t i = 0; i < ox_op_operand_count(op); i++)
+    if (ox_type_is_int(ox_op_operand_type(op, i), 1))
+      ox_op_set_operand(
+          op, i,
+          ox_op_result(ox_build(b, "llvm.zext", &(OxValue *){ox_op_operand(op, i)}, 1, i32), 0));
+  if (!ox_type_is_int(type, 1))
+    return result;
+  ox_value_set_type(result, i32);
+  ox_builder_after(b, op);
+  return ox_op_result(ox_build(b, "llvm.trunc", &result, 1, type), 0);
+}
+
+static bool raise_to(Raising *r, const OxOpDef *def) {
   const Row *row = def->data;
   for (const Call *each = row->calls; each && each->name; each++) {
-    if (strncmp(name, each->name, strcspn(each->name, "<")) != 0)
-      continue;
-    OxOp *op = build_op(r->b, call, def, each->args);
-    if (!op)
-      continue;
-    if (ox_op_result_count(op) == ox_op_result_count(call) &&
-        choose_attributes(r, op, each, name, def->attributes)) {
-      OxValue *result = ox_op_result(op, 0);
-      keep_range(op, call);
-      return ox_replace_op(r->b, call, &result, ox_op_result_count(call));
+    bool may_match = strncmp(r->wanted, each->name, strcspn(each->name, "<")) == 0;
+    OxOp *op = may_match ? build_op(r->b, r->call, def, each->args) : NULL;
+    if (op && ox_op_result_count(op) == ox_op_result_count(r->call) &&
+        choose_attributes(r, op, each, def->attributes)) {
+      OxValue *result = each->has_flags ? widen_flags(r->b, op) : ox_op_result(op, 0);
+      keep_range(op, r->call);
+      r->ok &= ox_replace_op(r->b, r->call, &result, ox_op_result_count(op)) && ox_verify(op);
+      return true;
     }
-    ox_erase_op(r->b, op);
+    if (op)
+      ox_erase_op(r->b, op);
   }
   return false;
 }
 
 static bool raise_all(void *data) {
+  static const char prefix[] = "llvm.nvvm.";
   Raising *r = data;
   OxContext *ctx = r->name.ctx;
   const OxOpKind *kind = ox_find_op(ctx, "llvm.call_intrinsic");
@@ -128,20 +156,21 @@ static bool raise_all(void *data) {
   for (OxOp *op = ox_walk_next(r->root, r->root), *next; op; op = next) {
     next = ox_walk_next(r->root, op);
     const char *name = ox_op_kind(op) == kind ? ox_attr_bytes(ox_op_attr(op, "intrin")) : NULL;
-    if (!name || strncmp(name, "llvm.nvvm.", 10) != 0)
+    if (!name || strncmp(name, prefix, strlen(prefix)) != 0)
       continue;
+    r->call = op;
+    r->wanted = name + strlen(prefix);
     const OxOpDef *def;
-    for (size_t i = 0; (def = ox_dialect_op_at(ctx, "nvvm", i)); i++)
-      if (raise_to(r, op, name + 10, def))
-        break;
+    for (size_t i = 0; (def = ox_dialect_op_at(ctx, "nvvm", i)) && !raise_to(r, def);)
+      i++;
   }
-  return true;
+  return r->ok;
 }
 
 bool ox_nvvm_raise(OxOp *root) {
   if (!root)
     return false;
-  Raising r = {root, .name.ctx = ox_op_context(root)};
+  Raising r = {root, .name.ctx = ox_op_context(root), .ok = true};
   bool ok = ox_protect(r.name.ctx, raise_all, &r);
   ox_buffer_free(&r.name);
   ox_builder_destroy(r.b);

@@ -82,8 +82,9 @@ typedef enum CallUse { FOR_LLVM = 1, FOR_LIBNVVM = 2, FOR_BOTH = 3, ONLY_RAISED 
 typedef struct Call {
   CallUse use;
   const char *name; ///< a template for what follows "llvm.nvvm."
-  const char *args; ///< operands by name, or numbers for i32 constants; NULL: all operands
+  const char *args; ///< operands or attributes by name, or i32 constants; NULL: all operands
   const char *when;
+  bool has_flags; ///< it takes and gives i1 where the op has i32
 } Call;
 
 typedef struct Text {
@@ -183,9 +184,9 @@ bool ox_nvvm_check_rules(OxOp *op, bool constants);
 
 /// A pointer type's address space, or -1.
 int ox_nvvm_address_space(OxType *type);
-/// The number of fields of a struct type; 0 for other types.
+/// The number of fields of a struct or an array; 0 for other types.
 size_t ox_nvvm_field_count(OxType *type);
-/// One field of a struct type, or a vector's element.
+/// One of those, or a vector's element.
 OxType *ox_nvvm_field(OxType *type, size_t index);
 /// Whether the type goes into one PTX register.
 bool ox_nvvm_fits_register(OxType *type);
@@ -194,6 +195,7 @@ bool ox_nvvm_fits_register(OxType *type);
 typedef struct Asm {
   OxBuilder *b;
   OxArena *arena;
+  bool writes_early; ///< the text may write an output before it has read all inputs
   OX_VEC(OxType *) outputs;
   OX_VEC(OxValue *) inputs;
   OX_VEC(OxType *) registers; ///< the type that each numbered register stands for

@@ -26,11 +26,24 @@ static void require_of_function(Need *sum, OxOp *op) {
       require(sum, (Need){SM80, 77});
 }
 
-static Need need_of_callee(const OxAttr *callee) {
-  const char *name = ox_attr_bytes(callee);
-  Need need = name ? ox_nvvm_intrinsic_need(name) : (Need){SM80};
-  need.when = name;
-  return need;
+// What the latest callees need, so that each name is matched against the patterns about once.
+typedef struct Callees {
+  struct {
+    const OxAttr *name;
+    Need need;
+  } known[256];
+} Callees;
+
+static Need need_of_callee(Callees *callees, const OxAttr *callee) {
+  if (!callee)
+    return (Need){SM80};
+  size_t place = ox_attr_id(callee) % OX_COUNT(callees->known);
+  if (callees->known[place].name != callee) {
+    callees->known[place].name = callee;
+    callees->known[place].need = ox_nvvm_intrinsic_need(ox_attr_bytes(callee));
+    callees->known[place].need.when = ox_attr_bytes(callee);
+  }
+  return callees->known[place].need;
 }
 
 static Need need_of_access(OxOp *op) {
@@ -46,12 +59,12 @@ static Need need_of_access(OxOp *op) {
                                                 : (Need){SM80};
 }
 
-static Need need_of_llvm_op(OxOp *op) {
+static Need need_of_llvm_op(Callees *callees, OxOp *op) {
   switch (ox_llvm_op(op)) {
   case OX_LLVM_CALL_INTRINSIC:
-    return need_of_callee(ox_op_attr(op, "intrin"));
+    return need_of_callee(callees, ox_op_attr(op, "intrin"));
   case OX_LLVM_CALL:
-    return need_of_callee(ox_op_attr_at(op, OX_LLVM_CALL_CALLEE));
+    return need_of_callee(callees, ox_op_attr_at(op, OX_LLVM_CALL_CALLEE));
   case OX_LLVM_LOAD:
   case OX_LLVM_STORE:
   case OX_LLVM_ATOMICRMW:
@@ -69,7 +82,7 @@ static Need need_of_llvm_op(OxOp *op) {
 }
 
 // What one op needs. `when` names the attribute, type or intrinsic that is the cause, if one is.
-static Need need_of(OxOp *op) {
+static Need need_of(Callees *callees, OxOp *op) {
   Need sum = {SM80};
   if (ox_op_code(op, &ox_nvvm_dialect)) {
     const Row *row = ox_op_data(op);
@@ -79,7 +92,7 @@ static Need need_of(OxOp *op) {
   } else if (ox_op_has_trait(op, OX_FUNCTION)) {
     require_of_function(&sum, op);
   } else {
-    sum = need_of_llvm_op(op);
+    sum = need_of_llvm_op(callees, op);
   }
   return sum;
 }
@@ -100,9 +113,10 @@ static void report(OxOp *op, OxSeverity severity, Need need, const char *ending,
 }
 
 unsigned ox_nvvm_check_and_list(OxOp *root, const OxArch *arch, OxArena *arena, OpList *ops) {
+  Callees callees = {0};
   Need sum = {ox_nvvm_arch_bit(arch), ox_arch_ptx(arch)};
   for (OxOp *op = root; op; op = ox_walk_next(root, op)) {
-    Need need = need_of(op);
+    Need need = need_of(&callees, op);
     if (!(need.archs & ox_nvvm_arch_bit(arch)))
       report(op, OX_ERROR, need, ", but the target is ", ox_arch_name(arch));
     require(&sum, need);
@@ -118,10 +132,11 @@ unsigned ox_nvvm_check_arch(OxOp *root, const OxArch *arch) {
 
 // Reports `op`, and the earlier ops that rule out the architectures that it needs.
 static void report_conflict(OxOp *root, OxOp *op) {
-  Need need = need_of(op);
+  Callees callees = {0};
+  Need need = need_of(&callees, op);
   report(op, OX_ERROR, need, ", and no such target has the rest of the module", "");
   for (OxOp *other = root; need.archs; other = ox_walk_next(root, other)) {
-    Need rival = need_of(other);
+    Need rival = need_of(&callees, other);
     if (need.archs & ~rival.archs)
       report(other, OX_NOTE, rival, "", "");
     need.archs &= rival.archs;
@@ -131,9 +146,10 @@ static void report_conflict(OxOp *root, OxOp *op) {
 const OxArch *ox_nvvm_lowest_arch(OxOp *root) {
   if (!root)
     return NULL;
+  Callees callees = {0};
   ArchSet archs = SM80;
   for (OxOp *op = root; op; op = ox_walk_next(root, op))
-    if (!(archs &= need_of(op).archs)) {
+    if (!(archs &= need_of(&callees, op).archs)) {
       report_conflict(root, op);
       return NULL;
     }

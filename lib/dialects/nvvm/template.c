@@ -52,7 +52,12 @@ static void append_simple_type(Text *text, OxType *type) {
 
 Text ox_nvvm_type_text(OxType *type) {
   Text text = {0};
-  size_t count = ox_nvvm_field_count(type);
+  type = ox_type_plain(type);
+  size_t count = OX_MIN(ox_nvvm_field_count(type), sizeof text);
+  if (ox_llvm_type_kind(type) == OX_LLVM_ARRAY_TYPE) // no intrinsic gives these three
+    APPEND(&text, "array");
+  else if (ox_llvm_is_packed(type) || ox_llvm_struct_name(type))
+    APPEND(&text, ox_llvm_is_packed(type) ? "packed" : "named");
   for (size_t i = 0; i < count; i++) {
     APPEND(&text, i ? "," : "{");
     append_simple_type(&text, ox_nvvm_field(type, i));

@@ -7,6 +7,7 @@ static const OxEnumDef enums[] = {
 
 #define ID_AND_THREADS                                                                             \
   "<barrierId?" IMMEDIATE("barrierId") "~0><numberOfThreads?, " IMMEDIATE("numberOfThreads") ">"
+#define BLOCK(action) "barrier.cta." action "<!unaligned?.aligned>"
 #define BARRIER_RULES                                                                              \
   {"*barrierId *barrierId!=0..15", "needs an id from 0 to 15, not <*barrierId>"},                  \
       {"*numberOfThreads%32", "needs a multiple of 32 threads, not <*numberOfThreads>"}, {         \
@@ -50,23 +51,28 @@ static const OxOpDef ops[] = {
      "Waits at one of the block's 16 barriers, and may count or combine the threads' predicates.",
      "%0 = nvvm.barrier #nvvm.reduction<popc> %a -> i32",
      "barrierId: i32?, numberOfThreads: i32?, reductionPredicate: i32?", "res: i32?",
-     "reductionOp: nvvm.reduction?",
+     "reductionOp: nvvm.reduction?, unaligned: unit?",
      .syntax = "(`id` `=` $barrierId^)? (`number_of_threads` `=` $numberOfThreads^)? "
                "(qualified($reductionOp)^ $reductionPredicate)? (`->` type($res)^)? attr-dict",
      .traits = SYNC,
-     PTX("<!res?bar.sync " ID_AND_THREADS
+     PTX("<!res?bar<unaligned?rier>.sync " ID_AND_THREADS
          ";~{ .reg .pred p, q; setp.ne.b32 p, $reductionPredicate, 0; "
-         "bar.red.<reductionOp=popc?popc.u32 $res~<reductionOp>.pred q>, " ID_AND_THREADS
-         ", p;<reductionOp!=popc? selp.b32 $res, 1, 0, q;> }>",
+         "bar<unaligned?rier>.red.<reductionOp=popc?popc.u32 $res~<reductionOp>.pred "
+         "q>, " ID_AND_THREADS ", p;<reductionOp!=popc? selp.b32 $res, 1, 0, q;> }>",
          RULES({"numberOfThreads !barrierId", "needs an id to go with its number of threads"},
                {"reductionOp !reductionPredicate", "needs a predicate to reduce"},
                {"reductionPredicate !reductionOp", "needs a reduction for its predicate"},
                {"reductionOp !res", "needs a result for its reduction"},
                {"res !reductionOp", "has a result only with a reduction"}, BARRIER_RULES),
-         CALLS({FOR_LLVM, "barrier.cta.sync.aligned.all", "0", "!barrierId !res"},
-               {FOR_LIBNVVM, "barrier0", "", "!barrierId !res"},
-               {FOR_LLVM, "barrier.cta.sync.aligned.all", "barrierId", "!numberOfThreads !res"},
-               {FOR_LLVM, "barrier.cta.sync.aligned.count", "barrierId numberOfThreads", "!res"}))},
+         CALLS({FOR_LLVM, BLOCK("sync") ".all", "0", "!barrierId !reductionOp"},
+               {FOR_LIBNVVM, "barrier0", "", "!barrierId !reductionOp !unaligned"},
+               {FOR_LLVM, BLOCK("sync") ".all", "barrierId", "!numberOfThreads !reductionOp"},
+               {FOR_LLVM, BLOCK("sync") ".count", "barrierId numberOfThreads", "!reductionOp"},
+               {ONLY_RAISED, BLOCK("red.<reductionOp>") ".all", "0 reductionPredicate",
+                .has_flags = true},
+               {ONLY_RAISED, BLOCK("red.<reductionOp>") ".all", "barrierId reductionPredicate",
+                .has_flags = true},
+               {ONLY_RAISED, BLOCK("red.<reductionOp>") ".count", .has_flags = true}))},
 
     {"nvvm.barrier.arrive", "Counts the thread as arrived at a block's barrier, without waiting.",
      "nvvm.barrier.arrive id = %a number_of_threads = %b", "barrierId: i32?, numberOfThreads: i32",

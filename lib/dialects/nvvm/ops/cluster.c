@@ -29,7 +29,8 @@ static const OxOpDef ops[] = {
          NEEDS({SM100, 86}, {BLACKWELL, 86, "multicast"}))},
 
     {"nvvm.clusterlaunchcontrol.query.cancel",
-     "Reads from such an answer whether a cluster was cancelled, or the index of its first block.",
+     "Reads from the answer of try.cancel whether a cluster was cancelled, or the index of its "
+     "first block.",
      "%0 = nvvm.clusterlaunchcontrol.query.cancel query = is_canceled, %answer : i1",
      "try_cancel_response: i128", "res: i1|i32",
      "query_type: nvvm.cluster_launch_control_query_type",

@@ -13,7 +13,7 @@ static const OxEnumDef enums[] = {
 #define WITH_RELU "<relu?.relu>"
 #define FORMAT(name)                                                                               \
   ".<" name ":f8E4M3FN=e4m3,f8E5M2=e5m2,f8E8M0FNU=ue8m0,f6E2M3FN=e2m3,f6E3M2FN=e3m2,f4E2M1FN="     \
-            "e2m1>"
+  "e2m1>"
 #define FP8 "f8E4M3FN|f8E5M2"
 #define FP6 "f6E2M3FN|f6E3M2FN"
 #define FP4 "f4E2M1FN"

@@ -23,7 +23,9 @@ static const OxOpDef ops[] = {
      .traits = MEMORY,
      PTX("cp.async.<modifier>.shared.global [$dst], [$src], <size><cpSize?, $cpSize>;",
          RULES(ALWAYS("modifier", "ca|cg"), ALWAYS("size", "4|8|16"),
-               ONLY("modifier=cg", "size", "16")))},
+               ONLY("modifier=cg", "size", "16")),
+         CALLS({ONLY_RAISED, "cp.async.<modifier>.shared.global.<size>", "dst src"},
+               {ONLY_RAISED, "cp.async.<modifier>.shared.global.<size>.s"}))},
 
     {"nvvm.cp.async.commit.group", "Makes a group of the thread's copies since the last one.",
      "nvvm.cp.async.commit.group", .syntax = "attr-dict", .traits = MEMORY,
@@ -32,7 +34,9 @@ static const OxOpDef ops[] = {
     {"nvvm.cp.async.wait.group",
      "Waits until at most `n` of the thread's latest groups are pending.",
      "nvvm.cp.async.wait.group 0", .attributes = "n: i32", .syntax = "$n attr-dict",
-     .traits = MEMORY, PTX("cp.async.wait_group <n>;", RULES(ALWAYS("n", "0..2147483647")))},
+     .traits = MEMORY,
+     PTX("cp.async.wait_group <n>;", RULES(ALWAYS("n", "0..2147483647")),
+         CALLS({ONLY_RAISED, "cp.async.wait.group", "n"}))},
 
     {"nvvm.cp.async.bulk.shared.cluster.global",
      "Starts a bulk copy from global to shared memory, which counts its bytes at an mbarrier.",

@@ -80,7 +80,7 @@ static bool convert(OxBuilder *b, OxOp *op, OxArena *arena) {
   Layout l = layout_of(op);
   size_t count = ox_op_result_count(op);
   OxType **types = OX_NEW(arena, OxType *, count + 1);
-  Asm a = {b, arena};
+  Asm a = {b, arena, .writes_early = true};
   for (size_t i = 0; i < count; i++)
     ox_nvvm_asm_output(&a, types[i] = ox_op_result_type(op, i));
   for (size_t i = 0; i < l.counts[READ]; i++)

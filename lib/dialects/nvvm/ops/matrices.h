@@ -16,7 +16,7 @@ unsigned ox_nvvm_element_bits(const char *type);
 Fragment ox_nvvm_fragment(const char *type, int64_t elements, int64_t threads);
 /// Checks that the operands in `group` are the fragment. `what` names them in the error.
 bool ox_nvvm_check_operands(OxOp *op, const char *what, Group group, Fragment fragment);
-/// Checks that the result is a struct or a vector of the fragment, or its one register.
+/// Checks that the result is a struct, an array or a vector of the fragment, or its one register.
 bool ox_nvvm_check_result(OxOp *op, Fragment fragment);
 /// One size of the op's `shape`: 0 for m, 1 for n, 2 for k.
 int64_t ox_nvvm_shape(OxOp *op, size_t index);

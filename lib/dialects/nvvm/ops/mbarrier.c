@@ -15,7 +15,7 @@
 #define WITH_PREDICATE "(`,` `predicate` `=` $predicate^)? "
 
 // Without a count, a scope or an ordering it is the form that Ampere has.
-#define ARRIVE(name, sink_version, summary)                                                        \
+#define ARRIVE(name, intrinsic, sink_version, summary)                                             \
   {                                                                                                \
     "nvvm.mbarrier." name, summary, "%0 = nvvm.mbarrier." name " %barrier : !llvm.ptr<3> -> i64",  \
         ANYWHERE ", count: i32?", "res: i64?", ORDERING,                                           \
@@ -24,7 +24,8 @@
         PTX("mbarrier." name ORDERED("release") STATE "<count?, $count>;",                         \
             NEEDS({SM80, sink_version, "!res"}, {SM90, 78, "count"}, {SM90, 86, "relaxed"},        \
                   {SM90, 80, "scope=cluster"}, {SM90, 80, "addr=p7"}),                             \
-            RULES(SCOPE_RULE, REMOTE_RULE, ALWAYS("*count", "1..1048575")))                        \
+            RULES(SCOPE_RULE, REMOTE_RULE, ALWAYS("*count", "1..1048575")),                        \
+            CALLS({ONLY_RAISED, "mbarrier." intrinsic "<addr=p3?.shared>", "addr"}))               \
   }
 #define NO_COMPLETE(name, intrinsic, summary)                                                      \
   {                                                                                                \
@@ -63,8 +64,9 @@ static const OxOpDef ops[] = {
      PTX("mbarrier.inval" IN_SPACE "[$addr];",
          CALLS({ONLY_RAISED, "mbarrier.inval<addr=p3?.shared>"}))},
 
-    ARRIVE("arrive", 71, "Arrives at a barrier, and gives the state for waiting on this phase."),
-    ARRIVE("arrive_drop", 70,
+    ARRIVE("arrive", "arrive", 71,
+           "Arrives at a barrier, and gives the state for waiting on this phase."),
+    ARRIVE("arrive_drop", "arrive.drop", 70,
            "Arrives at a barrier, which expects that many fewer arrivals from then on."),
     NO_COMPLETE("arrive", "arrive", "Arrives `count` times, which must not end the phase."),
     NO_COMPLETE("arrive_drop", "arrive.drop",
@@ -129,7 +131,7 @@ static const OxOpDef ops[] = {
      .attributes = "noinc: bool = false", .syntax = "$addr attr-dict `:` type(operands)",
      .traits = MEMORY,
      PTX("cp.async.mbarrier.arrive<noinc?.noinc>" IN_SPACE "[$addr];",
-         CALLS({ONLY_RAISED, "cp.async.mbarrier.arrive<addr=p3?.shared>"}))},
+         CALLS({ONLY_RAISED, "cp.async.mbarrier.arrive<noinc?.noinc><addr=p3?.shared>"}))},
 };
 
 const Family ox_nvvm_mbarrier = {ops, OX_COUNT(ops)};

@@ -192,7 +192,7 @@ static const OxOpDef ops[] = {
                ONLY("layoutB=row", "A", "f16")))},
 
     {"nvvm.mma.sp.sync",
-     "The same where half of A's elements are zero: only the others are held, with their places.",
+     "`A * B + C` for a warp, where half of A is zero: only the rest is held, with its places.",
      EXAMPLE("sp.sync", "%b, %b, %b, %b", SPARSITY_EXAMPLE, "32", BOTH("bf16")), MATRICES SPARSITY,
      "res: any",
      TYPES
@@ -224,7 +224,8 @@ static const OxOpDef ops[] = {
      PTX("mma" SCALED FACTORS, .derive = derive, .check = check, NEEDS({SM120F, 87}),
          RULES(SCALE_RULES("m16n8k32", "m16n8k64")))},
 
-    {"nvvm.mma.sp.block_scale", "The same with a sparse A, whose metadata is ordered.",
+    {"nvvm.mma.sp.block_scale",
+     "Like nvvm.mma.block_scale, with a sparse A whose metadata is ordered.",
      EXAMPLE("sp.block_scale", "%b, %b, %b, %b", SPARSITY_EXAMPLE SCALES_EXAMPLE, "64", MXFP8),
      MATRICES SPARSITY SCALES, "res: any", TYPES SCALING ", orderedMetadata: unit",
      SYNTAX(SPARSITY_SYNTAX SCALES_SYNTAX),

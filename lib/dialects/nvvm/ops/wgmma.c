@@ -41,7 +41,7 @@ static bool check(OxOp *op) {
   "wgmma." name ".sync.aligned.<shape>.<typeD>.<typeA>.<typeB><satfinite=satfinite?.satfinite>"    \
   "<typeA=b1?.and.popc> {$results}, <descriptorA=i64?$descriptorA~{$descriptorA}>, "               \
   "$descriptorB, " more "<accumulate?$accumulate~<scaleD:zero=0,one=1>><typeD!=s32?, "             \
-                        "<scaleA:one=1,neg=-1>, <scaleB:one=1,neg=-1>>"                            \
+  "<scaleA:one=1,neg=-1>, <scaleB:one=1,neg=-1>>"                                                  \
   "<typeA=f16|bf16?<descriptorA=i64?, <layoutA:row=0,col=1>>, <layoutB:col=0,row=1>>;"
 #define FLOATS "f16|bf16|tf32|e4m3|e5m2"
 #define COMMON_RULES                                                                               \
@@ -72,7 +72,7 @@ static const OxOpDef ops[] = {
                ONLY("typeA=e4m3|e5m2|s8|u8", "k", "32"), ONLY("typeA=b1", "k", "256")))},
 
     {"nvvm.wgmma.mma_async.sp",
-     "The same where half of A's elements are zero: only the others are stored.",
+     "Like nvvm.wgmma.mma_async, where half of A is zero: only the rest is stored.",
      EXAMPLE("mma_async.sp", "32", " sparseMetadata[%places] selector[%zero]"),
      OPERANDS "sparseMetadata: i32, sparsitySelector: i32, accumulate: i1?",
      "results: same(inouts)", ATTRIBUTES,
