@@ -120,7 +120,9 @@ static bool write_pointer(const Binder *b, const Arg *buffer, const OxParam *par
   const Array *array = &buffer->array;
   uint64_t count = array->count >> array->complex;
   int64_t size = param->element ? ox_mir_size_of(param->element) : 0;
-  if (ox_type_width(param->element) && !scalar_fits(array->scalar, param->element))
+  // NumPy has no 128-bit integers, so they may come as pairs.
+  bool halves = ox_type_is_int(param->element, 128) && array->scalar == scalar_named("u64");
+  if (ox_type_width(param->element) && !halves && !scalar_fits(array->scalar, param->element))
     return mismatch(b, buffer,
                     ox_arena_format(b->run->arena, "holds %s, but the kernel takes %s",
                                     array->scalar->name, ox_type_str(param->type)));
