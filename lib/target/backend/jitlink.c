@@ -39,8 +39,11 @@ static bool send_result(const LinkRun *run, OxJitLink link) {
 static int link_in_child(void *data) {
   LinkRun *run = data;
   OxJitLink link = NULL;
-  bool ok =
-      !run->nvJitLinkCreate(&link, run->option_count, run->options) && add(run, link, &run->own);
+  // Its cache would call the driver, which does not survive a fork. Old versions have no cache.
+  run->options[run->option_count] = "-no-cache";
+  bool ok = (!run->nvJitLinkCreate(&link, run->option_count + 1, run->options) ||
+             !run->nvJitLinkCreate(&link, run->option_count, run->options)) &&
+            add(run, link, &run->own);
   for (size_t i = 0; ok && i < run->job->binaries.count; i++)
     ok = add(run, link, &run->job->binaries.items[i]);
   ok = ok && !run->nvJitLinkComplete(link) && send_result(run, link);

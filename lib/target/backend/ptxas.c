@@ -62,6 +62,12 @@ bool ox_assemble(OxJob *job) {
     if (!run_ptxas(job, ptxas->path, &status))
       return false;
   }
+  if (status && (strstr(ox_buffer_string(&job->log), "for option 'gpu-name'") ||
+                 strstr(job->log.data, "Unsupported .version")))
+    return ox_error(job->ctx, OX_UNKNOWN_LOC,
+                    "'%s' does not know %s with PTX %u.%u; choose another CUDA toolkit",
+                    ptxas->path, ox_arch_name(job->arch), ox_ptx_version_of(job->ptx.data) / 10,
+                    ox_ptx_version_of(job->ptx.data) % 10);
   if (status && job->log.size)
     return ox_blame(job, "ptxas failed", tidy_log(job));
   if (status || !job->code.size)

@@ -6,7 +6,7 @@ function grammar(kinds) {
 }
 
 const STRING = /"(?:[^"\\]|\\.)*"/;
-const NUMBER = /-?\b\d(?:[\da-fA-FxX.]|(?<=e)[-+])*/;
+const NUMBER = /-?\b\d(?:[\da-fA-FxX]|\.(?!\.)|(?<=e)[-+])*/;
 const grammars = {
   source: grammar({
     comment: /\/\/.*|\/\*.*?\*\/|^\s*#(?:\s.*|$)/,

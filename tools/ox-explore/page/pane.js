@@ -1,7 +1,7 @@
 // One pane: a stage picker above a listing or a graph. Only the rows in sight are in the document,
 // so the length of a listing does not matter.
 
-const ROW_HEIGHT = 18, SPARE_ROWS = 20;
+const ROW_HEIGHT = 18, SPARE_ROWS = 12;
 
 function bandColour(place) {
   const line = Number(place.slice(place.lastIndexOf(":") + 1));
@@ -62,7 +62,7 @@ class Pane {
       this.listing = stage.diff ??= diffListing(listingOf(stage.before), this.listing);
     this.about.textContent = [
       this.listing && `${this.listing.lines.toLocaleString("en")} lines`,
-      stage.ms !== undefined && `${stage.ms.toFixed(2)} ms`,
+      stage.ms !== undefined && `${stage.ms.toFixed(stage.ms < 10 ? 3 : 0)} ms`,
     ].filter(Boolean).join(" · ");
     this.view.ariaLabel = stage.title;
     this.view.replaceChildren(this.listing ? this.layOut() : this.graphOrNotice());
