@@ -98,7 +98,10 @@ static inline bool mir_is_address(const OxType *type) {
   return mir_type(type) == MIR_PTR || mir_type(type) == MIR_FN;
 }
 
-// Whether an integer or a vector of them is signed.
+// These three look at a vector's element.
+static inline unsigned mir_width(const OxType *type) { return ox_type_width(ox_type_scalar(type)); }
+static inline bool mir_is_real(const OxType *type) { return mir_is_float(ox_type_scalar(type)); }
+
 static inline bool mir_is_signed(const OxType *type) {
   return ox_type_sign(ox_type_scalar(type)) == OX_SIGNED;
 }

@@ -88,12 +88,29 @@ OxValue *ox_emit_undef(Lower *l, OxType *type) {
   return hoisted_leaf(l, "llvm.mlir.undef", NULL, type);
 }
 
+static OxValue *compare(Lower *l, const char *name, size_t slot, int predicate,
+                        OxValue *const *args) {
+  ox_begin(l->b, name);
+  ox_add_operands(l->b, args, 2);
+  ox_add_attr_at(l->b, slot, ox_i64_attr(l->ctx, predicate));
+  ox_add_result(l->b, ox_lower_shaped_like(ox_value_type(args[0]), l->i1));
+  return ox_finish_value(l->b);
+}
+
 OxValue *ox_emit_icmp(Lower *l, int predicate, OxValue *lhs, OxValue *rhs) {
-  ox_begin(l->b, "llvm.icmp");
-  ox_add_operand(l->b, lhs);
-  ox_add_operand(l->b, rhs);
-  ox_add_attr_at(l->b, 0, ox_i64_attr(l->ctx, predicate));
-  ox_add_result(l->b, ox_lower_shaped_like(ox_value_type(lhs), l->i1));
+  return compare(l, "llvm.icmp", 0, predicate, (OxValue *[]){lhs, rhs});
+}
+
+OxValue *ox_emit_fcmp(Lower *l, int predicate, OxValue *lhs, OxValue *rhs) {
+  return compare(l, "llvm.fcmp", OX_LLVM_FCMP_PREDICATE, predicate, (OxValue *[]){lhs, rhs});
+}
+
+OxValue *ox_emit_total(Lower *l, const char *name, OxValue *value) {
+  ox_begin(l->b, name);
+  ox_add_operand(l->b, value);
+  ox_add_attr(l->b, strcmp(name, "llvm.intr.abs") == 0 ? "is_int_min_poison" : "is_zero_poison",
+              ox_bool_attr(l->ctx, false));
+  ox_add_result(l->b, ox_value_type(value));
   return ox_finish_value(l->b);
 }
 

@@ -1,5 +1,6 @@
 // --convert-libc-to-device. What the host's C library provides, a GPU has under other names:
-// maths in libdevice, and printf and assert in the driver.
+// maths in libdevice, and printf and assert in the driver. It has no routines that convert
+// integers of 128 bits, so those are written out.
 #include "passes/lower/lower.h"
 #include "passes/lower/passes.h"
 
@@ -22,6 +23,7 @@ typedef struct Run {
   OxMap *maths; // by op kind
   OxSymbolTable *symbols;
   OxOp *printf, *assert_fail; // their declarations, or NULL
+  bool changed;
 } Run;
 
 static bool replace(OxOp *op, OxValue *value) {
@@ -40,6 +42,20 @@ static bool math(Lower *l, OxOp *op, const char *name) {
   if (mir_is_int(ox_value_type(args[1])))
     args[1] = ox_emit_resize(l, args[1], l->i32, true);
   return replace(op, ox_emit_libdevice(l, name, args, ox_op_operand_count(op)));
+}
+
+static bool is_wide_conversion(const OxOp *op) {
+  if (ox_llvm_op(op) < OX_LLVM_FPTOUI || ox_llvm_op(op) > OX_LLVM_SITOFP)
+    return false;
+  const OxType *from = ox_op_operand_type(op, 0), *to = ox_op_result_type(op, 0);
+  return mir_width(mir_is_real(to) ? from : to) == 128 &&
+         mir_width(mir_is_real(to) ? to : from) <= 64;
+}
+
+static bool convert_wide(Lower *l, OxOp *op) {
+  bool is_signed = ox_llvm_op(op) == OX_LLVM_FPTOSI || ox_llvm_op(op) == OX_LLVM_SITOFP;
+  return replace(
+      op, ox_emit_wide_conversion(l, ox_op_operand(op, 0), ox_op_result_type(op, 0), is_signed));
 }
 
 // vprintf takes the arguments in one buffer, each aligned to its size.
@@ -71,24 +87,32 @@ static bool fail(Lower *l, OxOp *op) {
   return ox_emit_library_call(l, "__assertfail", signature, args, 5) && replace(op, NULL);
 }
 
-static bool convert_function(Run *run, OxOp *function) {
+static bool convert_op(Run *run, OxOp *op) {
   Lower *l = &run->l;
-  l->entry = ox_op_body(function);
-  l->last_hoisted = NULL;
-  l->hoisted = ox_map_create(l->arena);
-  bool ok = true;
-  for (OxOp *op = ox_walk_next(function, function), *next; ok && op; op = next) {
+  const char *name = ox_map_get(run->maths, ox_op_kind(op));
+  const OxAttr *symbol =
+      ox_llvm_op(op) == OX_LLVM_CALL ? ox_op_attr_at(op, OX_LLVM_CALL_CALLEE) : NULL;
+  const OxOp *callee = symbol ? ox_symbol_lookup(run->symbols, symbol) : NULL;
+  bool is_libc = callee && (callee == run->printf || callee == run->assert_fail);
+  if (!name && !is_libc && !is_wide_conversion(op))
+    return true;
+  run->changed = true;
+  ox_builder_before(l->b, op);
+  if (is_libc)
+    return callee == run->printf ? print(l, op) : fail(l, op);
+  return name ? math(l, op, name) : convert_wide(l, op);
+}
+
+static bool convert_function(Run *run, OxOp *function) {
+  run->l.entry = ox_op_body(function);
+  run->l.last_hoisted = NULL;
+  run->l.hoisted = ox_map_create(run->l.arena);
+  for (OxOp *op = ox_walk_next(function, function), *next; op; op = next) {
     next = ox_walk_next(function, op);
-    const char *name = ox_map_get(run->maths, ox_op_kind(op));
-    const OxAttr *symbol =
-        ox_llvm_op(op) == OX_LLVM_CALL ? ox_op_attr_at(op, OX_LLVM_CALL_CALLEE) : NULL;
-    const OxOp *callee = symbol ? ox_symbol_lookup(run->symbols, symbol) : NULL;
-    if (!name && (!callee || (callee != run->printf && callee != run->assert_fail)))
-      continue;
-    ox_builder_before(l->b, op);
-    ok = name ? math(l, op, name) : callee == run->printf ? print(l, op) : fail(l, op);
+    if (!convert_op(run, op))
+      return false;
   }
-  return ok;
+  return true;
 }
 
 static OxOp *declaration(const Run *run, const char *name, OxType *type) {
@@ -99,7 +123,7 @@ static OxOp *declaration(const Run *run, const char *name, OxType *type) {
              : NULL;
 }
 
-static bool convert_module(Run *run, OxOp *module, bool *changed) {
+static bool convert_module(Run *run, OxOp *module) {
   Lower *l = &run->l;
   Needs needs = {0};
   l->needs = &needs;
@@ -110,7 +134,6 @@ static bool convert_module(Run *run, OxOp *module, bool *changed) {
   OX_EACH_OP(op, ox_op_body(module))
     if (ox_llvm_op(op) == OX_LLVM_FUNC && ox_op_body(op) && !convert_function(run, op))
       return false;
-  *changed |= needs.count != 0;
   bool ok = ox_lower_meet_needs(l, run->symbols, NULL, &needs);
   l->needs = NULL;
   return ok;
@@ -121,14 +144,14 @@ bool ox_convert_libc_to_device(OxPass *pass, OxOp *root) {
   ox_lower_init(&run.l, ox_op_context(root), ox_pass_arena(pass));
   for (size_t i = 0; i < OX_COUNT(maths); i++)
     ox_map_set(run.maths, ox_find_op(run.l.ctx, maths[i][0]), (void *)maths[i][1]);
-  bool ok = true, changed = false;
+  bool ok = true;
   for (OxOp *op = root; ok && op;) {
     bool is_module = ox_op_has_trait(op, OX_SYMBOL_TABLE) && ox_op_body(op);
-    ok = !is_module || convert_module(&run, op, &changed);
+    ok = !is_module || convert_module(&run, op);
     op = is_module ? ox_walk_next(root, op) : ox_walk_skip(root, op);
   }
   ox_builder_destroy(run.l.b);
-  if (!changed)
+  if (!run.changed)
     ox_pass_unchanged(pass);
   ox_pass_preserve_cfg(pass);
   return ok;

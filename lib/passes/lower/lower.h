@@ -93,6 +93,11 @@ OxValue *ox_emit_leaf(Lower *l, const char *name, OxAttr *attr, OxType *result);
 OxValue *ox_emit_bits(Lower *l, OxType *type, OxU128 bits);
 OxValue *ox_emit_undef(Lower *l, OxType *type);
 OxValue *ox_emit_icmp(Lower *l, int predicate, OxValue *lhs, OxValue *rhs);
+OxValue *ox_emit_fcmp(Lower *l, int predicate, OxValue *lhs, OxValue *rhs);
+// llvm.intr.abs, ctlz or cttz, with no input that gives poison.
+OxValue *ox_emit_total(Lower *l, const char *name, OxValue *value);
+// Converts between a float and an integer of 128 bits, which saturates. It is in casts.c.
+OxValue *ox_emit_wide_conversion(Lower *l, OxValue *value, OxType *to, bool is_signed);
 OxValue *ox_emit_select(Lower *l, OxValue *condition, OxValue *then, OxValue *otherwise);
 // Truncates or extends an integer.
 OxValue *ox_emit_resize(Lower *l, OxValue *value, OxType *type, bool is_signed);
@@ -129,6 +134,11 @@ void ox_emit_split(Lower *l, Split split, OxValue *const *operands, size_t count
 OxType *ox_lower_shaped_like(const OxType *like, OxType *scalar);
 // The LLVM type with the size of a mir one: its machine type, with bytes for bools, or bytes.
 OxType *ox_lower_storage_type(Lower *l, const OxType *type);
+
+// A constant of the same type as `value`.
+static inline OxValue *lower_like(Lower *l, const OxValue *value, OxU128 bits) {
+  return ox_emit_bits(l, ox_value_type(value), bits);
+}
 
 // ---- values.c: values as parts ----
 
@@ -217,6 +227,6 @@ void ox_lower_guard_barriers(OxArena *arena, const OxSymbolTable *symbols, OxOp 
 extern const Rule ox_lower_arithmetic_rules[MIR_OP_CODES], ox_lower_aggregate_rules[MIR_OP_CODES],
     ox_lower_memory_rules[MIR_OP_CODES], ox_lower_constant_rules[MIR_OP_CODES],
     ox_lower_call_rules[MIR_OP_CODES], ox_lower_branch_rules[MIR_OP_CODES],
-    ox_lower_device_rules[MIR_OP_CODES];
+    ox_lower_device_rules[MIR_OP_CODES], ox_lower_cast_rules[MIR_OP_CODES];
 
 #endif

@@ -89,7 +89,7 @@ static bool add_rules(Run *run) {
   static const Rule *const tables[] = {ox_lower_arithmetic_rules, ox_lower_aggregate_rules,
                                        ox_lower_memory_rules,     ox_lower_constant_rules,
                                        ox_lower_call_rules,       ox_lower_branch_rules,
-                                       ox_lower_device_rules};
+                                       ox_lower_device_rules,     ox_lower_cast_rules};
   for (size_t t = 0; t < OX_COUNT(tables); t++)
     for (size_t code = 0; code < MIR_OP_CODES; code++)
       run->rules[code] = tables[t][code] ? tables[t][code] : run->rules[code];
