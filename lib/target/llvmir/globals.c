@@ -236,6 +236,9 @@ void ox_ll_module_header(Writer *w) {
   put_setting(w, "target datalayout =", layout);
   put_setting(w, "target triple =",
               triple ? triple : ox_attr_bytes(ox_op_attr(module, "llvm.target_triple")));
-  for (size_t i = 0; i < ox_attr_count(lines); i++)
-    put_setting(w, "module asm", ox_attr_bytes(ox_attr_at(lines, i)));
+  for (size_t i = 0; i < ox_attr_count(lines); i++) {
+    put(w, "module asm ");
+    ox_ll_quoted(w, ox_attr_at(lines, i));
+    put_char(w, '\n');
+  }
 }

@@ -201,10 +201,11 @@ static void join_node(Job *job, size_t number) {
   else
     ox_ll_node(w, node.attr);
   put_char(w, '\n');
-  if (w->out.size - start > strlen(unit) && !memcmp(w->out.data + start, unit, strlen(unit))) {
+  const char *text = ox_buffer_string(&w->out) + start;
+  bool is_unit = !strncmp(text, unit, strlen(unit));
+  job->has_debug_info |= is_unit || !strncmp(text, "!DI", strlen("!DI"));
+  if (is_unit)
     PUT_FORMAT(w, "!llvm.dbg.cu = !{!%zu}\n", number);
-    job->has_debug_info = true;
-  }
   flush(job, job->out);
 }
 
