@@ -7,7 +7,7 @@ install_to_test() {
   install_packages gcc g++ libc6-dev make cmake ninja-build pkg-config git file dpkg-dev check \
     llvm-22 llvm-22-dev llvm-22-tools clang-22 mlir-22-tools libmlir-22-dev \
     libstb-dev libxxhash-dev fonts-dejavu-core sound-theme-freedesktop \
-    gdb chromium graphviz rustc-web python3 python3-venv time
+    gdb chromium graphviz rustc-web rust-web-src python3 python3-venv time
   if ! cmp -s scripts/requirements.txt .venv/requirements.txt; then
     echo "Installing into .venv/: $(grep -v '^#' scripts/requirements.txt | xargs)"
     python3 -m venv .venv
