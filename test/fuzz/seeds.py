@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
+REFERENCE = ROOT / "docs/reference/mir.md"
 LARGEST = 12_000
 
 PIPELINES = [
@@ -45,16 +46,19 @@ def pieces(text: str) -> Iterator[str]:
     for part in re.split(r"^(?:// -----|#--- .*)$", text, flags=re.MULTILINE):
         part = re.sub(r"^\s*//.*\n", "", part, flags=re.MULTILINE).strip()
         function = re.compile(r"^\w+\.(?:func|kernel) [^\n]*\{\n.*?^\}$", re.MULTILINE | re.DOTALL)
-        if len(part) < LARGEST // 4:
-            yield part
-        else:
-            yield part
+        yield part
+        if len(part) > LARGEST // 4:
             yield from (function.sub("", part) + each for each in function.findall(part))
 
 
 def modules() -> Iterator[bytes]:
     for path in sorted([*ROOT.glob("test/**/*.oxir"), *ROOT.glob("examples/*.oxir")]):
         yield from (part.encode() for part in pieces(path.read_text(errors="replace")) if part)
+    # Each `mir` op's example, in a function. It returns its last value.
+    for example in re.findall(r"```mlir\n(%.*?)```", REFERENCE.read_text(), re.DOTALL):
+        last = re.findall(r"^(%\w+).* : (.*)$", example, re.MULTILINE)[-1:]
+        value, result = last[0] if last else ("", "")
+        yield f"mir.func @f() -> ({result}) {{\n{example}mir.return {value}\n}}".encode()
 
 
 def write(folder: Path) -> None:
