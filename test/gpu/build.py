@@ -30,7 +30,8 @@ class BuildError(Exception):
 def run(command: list[str], cwd: Path | None = None) -> subprocess.CompletedProcess[str]:
     done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
     if done.returncode:
-        raise BuildError(f"{' '.join(command)}: exit status {done.returncode}\n{done.stderr}")
+        errors = re.sub(r".*: warning: .*\n(?: .*\n)*", "", done.stderr)
+        raise BuildError(f"{' '.join(command)}: exit status {done.returncode}\n{errors}")
     return done
 
 

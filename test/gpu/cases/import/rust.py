@@ -33,7 +33,9 @@ def launches(rng):
         return [given, lengths[0], out, *lengths[1:], threshold]
 
     yield Launch("score", grid=3, block=128, args=arguments(samples))
-    yield Launch("score", grid=3, block=128, args=arguments(samples[:-1]), fails="trap|illegal|fail")
+    yield Launch(
+        "score", grid=3, block=128, args=arguments(samples[:-1]), fails="trap|illegal|fail"
+    )
 
 
 @case(EXAMPLE / "kernel.rs", command=imported(""), ptx=[r"trap;"], no_ptx=[r"\.extern \.func"])
