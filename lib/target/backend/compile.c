@@ -101,6 +101,8 @@ static bool make_ptx(OxJob *job) {
       version = OX_MAX(version, ox_ptx_version_needed(job->ptx.data));
   }
   ox_set_ptx_version(job->ptx.data, version);
+  if (job->options.opt_level != OX_O0)
+    ox_unmark_debug(&job->ptx);
   ox_end_stage(job, OX_STAGE_PTX, llvm ? "LLVM" : "libNVVM", &job->ptx);
   return true;
 }

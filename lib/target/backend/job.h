@@ -144,6 +144,8 @@ unsigned ox_ptx_version_needed(const char *ptx);
 unsigned ox_ptx_version_of(const char *ptx);
 /// Changes the `.version` of PTX text in place.
 void ox_set_ptx_version(char *ptx, unsigned version);
+/// Takes `debug` off the `.target` line. With it, ptxas and the driver refuse to optimise.
+void ox_unmark_debug(OxBuffer *ptx);
 /// The next function or global that PTX text leaves to others, from `*at` on, or NULL.
 const char *ox_next_extern(OxJob *job, const char **at);
 /// Whether ptxas or the driver defines this function.

@@ -120,3 +120,13 @@ bool ox_is_provided(const char *name) {
   return ox_starts_with(name, "__nv_ptx_builtin_") ||
          ox_starts_with(name, "__nv_aligned_device_") || ox_starts_with(name, "__cuda_syscall");
 }
+
+void ox_unmark_debug(OxBuffer *ptx) {
+  static const char mark[] = ", debug";
+  char *line = strstr(ptx->data, "\n.target ");
+  char *at = line ? memmem(line, strcspn(line + 1, "\n") + 1, mark, sizeof mark - 1) : NULL;
+  if (!at)
+    return;
+  ptx->size -= sizeof mark - 1;
+  memmove(at, at + sizeof mark - 1, ptx->size - (size_t)(at - ptx->data) + 1);
+}
