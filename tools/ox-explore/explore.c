@@ -26,24 +26,36 @@ static bool is_new(Exploration *e, const char *text) {
   return !ox_map_get(e->seen, key) && ox_map_set(e->seen, key, key);
 }
 
+// A relative name is tried in the current folder, then in the input's.
+static const char *find_source(Exploration *e, const char *file, struct stat *status) {
+  const char *input = e->settings->tool.input, *slash = strrchr(input, '/');
+  if (stat(file, status) == 0)
+    return ox_arena_format(e->arena, "%s", file);
+  const char *path = slash && *file != '/'
+                         ? ox_arena_format(e->arena, "%.*s/%s", (int)(slash - input), input, file)
+                         : NULL;
+  return path && stat(path, status) == 0 ? path : NULL;
+}
+
 // Locations may name any file, so only a text file of a modest size is taken, and no system header.
 static void add_source(Exploration *e, const char *file) {
   struct stat status;
-  if (!is_new(e, file) || e->source_count == MOST_SOURCES || stat(file, &status) != 0 ||
-      !S_ISREG(status.st_mode) || !status.st_size || status.st_size > LARGEST_SOURCE ||
-      strstr(file, "/usr/include/") == file || strstr(file, "/bin/../"))
-    return;
-  FILE *stream = fopen(file, "rb");
-  if (!stream)
+  const char *path = is_new(e, file) ? find_source(e, file, &status) : NULL;
+  if (!path || e->source_count == MOST_SOURCES || !S_ISREG(status.st_mode) || !status.st_size ||
+      status.st_size > LARGEST_SOURCE || strstr(file, "/usr/include/") == file ||
+      strstr(file, "/bin/../"))
     return;
   char *text = ox_arena_alloc(e->arena, (size_t)status.st_size + 1, 1);
+  FILE *stream = text ? fopen(path, "rb") : NULL;
+  if (!stream)
+    return;
   size_t size = fread(text, 1, (size_t)status.st_size, stream);
   fclose(stream);
   char real[4096];
   if (memchr(text, 0, size) ||
-      (realpath(file, real) && strcmp(real, file) != 0 && !is_new(e, real)))
+      (realpath(path, real) && strcmp(real, file) != 0 && !is_new(e, real)))
     return;
-  e->source_files[e->source_count++] = ox_arena_format(e->arena, "%s", file);
+  e->source_files[e->source_count++] = path;
   ox_buffer_text(&e->sources, "{");
   json_field(&e->sources, "name", file);
   json_text(e, &e->sources, text, size);

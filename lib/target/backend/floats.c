@@ -14,19 +14,27 @@ static void forbid_contraction(OxJob *job, OxOp *op) {
   ox_op_set_attr(op, "fastmathFlags", ox_enum_attr(job->ctx, kind, ox_attr_int(flags) & ~fusing));
 }
 
-static OxValue *build(OxBuilder *b, const char *name, OxType *type, OxValue *const *operands,
-                      size_t count) {
+OxValue *ox_build_value(OxBuilder *b, const char *name, OxType *type, OxValue *const *operands,
+                        size_t count) {
   ox_begin(b, name);
   ox_add_operands(b, operands, count);
   ox_add_result(b, type);
   return ox_finish_value(b);
 }
 
+OxValue *ox_build_i32(OxBuilder *b, int32_t number) {
+  OxAttr *value = ox_i32_attr(ox_builder_context(b), number);
+  ox_begin(b, "llvm.mlir.constant");
+  ox_add_attr(b, "value", value);
+  ox_add_result(b, ox_attr_type(value));
+  return ox_finish_value(b);
+}
+
 static OxValue *split_fmuladd(OxBuilder *b, OxOp *op) {
   OxType *type = ox_op_result_type(op, 0);
-  OxValue *product =
-      build(b, "llvm.fmul", type, (OxValue *[]){ox_op_operand(op, 0), ox_op_operand(op, 1)}, 2);
-  return build(b, "llvm.fadd", type, (OxValue *[]){product, ox_op_operand(op, 2)}, 2);
+  OxValue *product = ox_build_value(b, "llvm.fmul", type,
+                                    (OxValue *[]){ox_op_operand(op, 0), ox_op_operand(op, 1)}, 2);
+  return ox_build_value(b, "llvm.fadd", type, (OxValue *[]){product, ox_op_operand(op, 2)}, 2);
 }
 
 static OxValue *approximate_root(OxJob *job, OxBuilder *b, OxValue *value) {
@@ -45,14 +53,10 @@ static OxValue *approximate_roots(OxJob *job, OxBuilder *b, OxValue *value) {
   if (scalar == type)
     return approximate_root(job, b, value);
   for (int32_t i = 0; i < ox_type_length(type); i++) {
-    OxAttr *index = ox_i32_attr(job->ctx, i);
-    ox_begin(b, "llvm.mlir.constant");
-    ox_add_attr(b, "value", index);
-    ox_add_result(b, ox_attr_type(index));
-    OxValue *at = ox_finish_value(b);
+    OxValue *at = ox_build_i32(b, i);
     OxValue *root = approximate_root(
-        job, b, build(b, "llvm.extractelement", scalar, (OxValue *[]){value, at}, 2));
-    value = build(b, "llvm.insertelement", type, (OxValue *[]){value, root, at}, 3);
+        job, b, ox_build_value(b, "llvm.extractelement", scalar, (OxValue *[]){value, at}, 2));
+    value = ox_build_value(b, "llvm.insertelement", type, (OxValue *[]){value, root, at}, 3);
   }
   return value;
 }

@@ -2,6 +2,7 @@
 #ifndef OX_TARGET_JOB_H
 #define OX_TARGET_JOB_H
 
+#include "dialects/llvm.h"
 #include "dialects/nvvm.h"
 #include "target/compile.h"
 #include "target/llvmir.h"
@@ -76,12 +77,16 @@ typedef struct OxDevice {
 
 OxDevice ox_first_device(OxToolchain *tc);
 
-// ---- inputs.c and merge.c ----
+// ---- inputs.c, merge.c and adapt.c ----
 
 /// Fills `job->modules` and `job->binaries`.
 bool ox_read_inputs(OxJob *job);
 /// Moves what `other` holds into the job's module. Both have been lowered.
 bool ox_merge_module(OxJob *job, OxOp *other);
+/// Whether two functions differ only in how they spell aggregates.
+bool ox_calls_can_adapt(OxLlvmLayout *layout, const OxOp *one, const OxOp *other);
+/// Makes each call of a function in `callees`, a map from references to ops, suit its type.
+void ox_adapt_calls(OxJob *job, const OxMap *callees);
 
 // ---- prepare.c ----
 
@@ -96,6 +101,11 @@ bool ox_is_local_symbol(const OxOp *op);
 
 /// Rewrites the ops that would escape the float options in either back end.
 void ox_apply_float_options(OxJob *job);
+/// Builds an op that has one result and no attributes.
+OxValue *ox_build_value(OxBuilder *b, const char *name, OxType *type, OxValue *const *operands,
+                        size_t count);
+/// Builds an `llvm` constant.
+OxValue *ox_build_i32(OxBuilder *b, int32_t number);
 
 // ---- names.c ----
 

@@ -10,6 +10,8 @@ typedef struct Merge {
   OxMap *symbols;       // name -> op, of what has been linked so far
   OxMap *taken;         // the names of both modules
   OxMap *ours, *theirs; // the references to change in each module
+  OxMap *callees;       // reference -> function, for those whose calls may need adapting
+  OxLlvmLayout *layout;
 } Merge;
 
 static Strength strength_of(const OxOp *op) {
@@ -49,13 +51,16 @@ static bool resolve(Merge *m, OxOp *ours, OxOp *theirs) {
     ox_report(job->ctx, OX_NOTE, ox_op_loc(ours), "the first definition");
     return false;
   }
-  if (strcmp(here, there) != 0) {
+  OxOp *kept = strength_of(theirs) > strength_of(ours) ? theirs : ours;
+  if (strcmp(here, there) != 0 && ox_calls_can_adapt(m->layout, ours, theirs)) {
+    ox_map_set(m->callees, ox_symbol_attr(job->ctx, ox_symbol_name(kept)), kept);
+  } else if (strcmp(here, there) != 0) {
     ox_error(job->ctx, ox_op_loc(theirs), "'%s' is %s here, but %s in another module", name, here,
              there);
     ox_report(job->ctx, OX_NOTE, ox_op_loc(ours), "the other one");
     return false;
   }
-  ox_op_erase(strength_of(theirs) > strength_of(ours) ? ours : theirs);
+  ox_op_erase(kept == ours ? theirs : ours);
   return true;
 }
 
@@ -78,8 +83,12 @@ static void index_symbols(OxMap *map, const OxOp *module) {
 
 bool ox_merge_module(OxJob *job, OxOp *other) {
   OxArena *arena = job->arena;
-  Merge m = {job, ox_map_create(arena), ox_map_create(arena), ox_map_create(arena),
-             ox_map_create(arena)};
+  Merge m = {job, .layout = ox_llvm_layout_create(arena, job->module)};
+  OxMap **maps[] = {&m.symbols, &m.taken, &m.ours, &m.theirs, &m.callees};
+  for (size_t i = 0; i < OX_COUNT(maps); i++)
+    *maps[i] = ox_map_create(arena);
+  if (!m.layout)
+    return false;
   drop_unlinkable(other);
   index_symbols(m.symbols, job->module);
   index_symbols(m.taken, job->module);
@@ -99,5 +108,6 @@ bool ox_merge_module(OxJob *job, OxOp *other) {
   ox_update_references(other, m.theirs);
   for (OxOp *op; (op = ox_block_first(ox_op_body(other)));)
     ox_op_move(op, ox_op_body(job->module), NULL);
+  ox_adapt_calls(job, m.callees);
   return ok;
 }
