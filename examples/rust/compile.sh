@@ -37,4 +37,7 @@ if [ ! -d "$sysroot/lib/rustlib/$target" ]; then
   [ -d "$cache" ] || build_core "$cache"
   options+=(--sysroot "$cache")
 fi
-"$rustc" "${options[@]}" -C target-cpu=sm_80 -C codegen-units=1 --emit llvm-ir=- "$@"
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"' EXIT
+"$rustc" "${options[@]}" -C target-cpu=sm_80 -C codegen-units=1 --out-dir "$scratch" \
+  --emit llvm-ir=- "$@"

@@ -256,8 +256,10 @@ static bool verify_musttail(OxOp *op) {
 static bool verify_call(OxOp *op, const OxSymbolTable *symbols) {
   const OxType *variadic = type_at(op, OX_LLVM_CALL_VAR_TYPE);
   size_t first = !ox_op_attr_at(op, OX_LLVM_CALL_CALLEE), end = operands_before_bundles(op);
-  if (first && (!end || !is_ptr(ox_op_operand_type(op, 0))))
-    return ox_op_error(op, "needs a callee: a symbol, or a pointer as its first operand");
+  if (first && (!end || !is_ptr(ox_op_operand_type(op, 0)) ||
+                ox_llvm_address_space(ox_op_operand_type(op, 0))))
+    return ox_op_error(
+        op, "needs a callee: a symbol, or a pointer into address space 0 as its first operand");
   if (variadic && !ox_llvm_is_variadic(variadic))
     return ox_op_error(op, "has vararg() with a type that is not variadic");
   if (first ? variadic && !verify_against(op, variadic, 1, end - 1)

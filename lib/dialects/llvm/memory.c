@@ -72,6 +72,8 @@ static bool verify_gep(OxOp *op, const OxSymbolTable *symbols) {
                          i, ox_type_str(type));
     type = part;
   }
+  if ((int_at(op, OX_LLVM_GEP_FLAGS) & OX_LLVM_GEP_INBOUNDS) == 1)
+    return ox_op_error(op, "has the bit of 'inbounds' without that of 'nusw'");
   if (dynamic + 1 != ox_op_operand_count(op))
     return ox_op_error(op, "has %zu index operands, but 'rawConstantIndices' calls for %zu",
                        ox_op_operand_count(op) - 1, dynamic);

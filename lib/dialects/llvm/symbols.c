@@ -258,6 +258,8 @@ static bool verify_func(OxOp *op, const OxSymbolTable *symbols) {
   bool no_inline = ox_op_attr_at(op, OX_LLVM_FUNC_NO_INLINE) != NULL;
   if (!entry && linkage != OX_LLVM_EXTERNAL && linkage != OX_LLVM_EXTERN_WEAK)
     return ox_op_error(op, "has no body, so its linkage must be 'external' or 'extern_weak'");
+  if (!entry && (personality || ox_op_attr_at(op, OX_LLVM_FUNC_ENTRY_COUNT)))
+    return ox_op_error(op, "has no body, so it cannot have a personality or an entry count");
   if (no_inline ? ox_op_attr_at(op, OX_LLVM_FUNC_ALWAYS_INLINE)
                 : ox_op_attr_at(op, OX_LLVM_FUNC_OPTIMIZE_NONE))
     return ox_op_error(op, no_inline ? "cannot have both 'no_inline' and 'always_inline'"

@@ -239,22 +239,30 @@ static bool known_setting(const Group *g, const char *name, OxAttr *value) {
   return ox_kind_def(g->kind)->code == OX_LLVM_FUNC && launch_bound(im, name, text);
 }
 
-bool ox_im_group(Importer *im, const OxOpKind *kind) {
+// For an op that passes no attributes through. Assembly always counts as convergent, and an
+// intrinsic's attributes follow from its name.
+static void leave_out(const Group *g, const OxAttr *item) {
+  Span name = span_of(ox_attr_bytes(ox_attr_count(item) ? ox_attr_at(item, 0) : item));
+  if (span_is(name, "trap-func-name"))
+    ox_im_refuse(g->im, "a trap that calls a function");
+  if (ox_kind_def(g->kind)->code == OX_LLVM_INLINE_ASM && !span_is(name, "convergent"))
+    ox_im_drop(g->im, "assembly's ", name);
+}
+
+void ox_im_group(Importer *im, const OxOpKind *kind) {
   if (!take(im, "#"))
-    return false;
+    return;
   size_t number = (size_t)ox_im_int(im);
   if (number >= im->groups.count)
     ox_im_refuse(im, "an attribute group that has no definition");
   const char *end = im->at;
   Group g = {im, kind};
-  bool no_return = false;
   for (im->at = im->groups.items[number]; *im->at != '}';) {
     if (*im->at == '"') {
       OxAttr *name = ox_im_string(im), *value = take(im, "=") ? ox_im_string(im) : NULL;
       if (!value || !known_setting(&g, ox_attr_bytes(name), value))
         pass(&g, name, value);
     } else if (peek_word(im).size) {
-      no_return |= span_is(peek_word(im), "noreturn");
       keyword(&g, take_word(im));
     } else {
       ox_im_refuse(im, NULL);
@@ -264,15 +272,9 @@ bool ox_im_group(Importer *im, const OxOpKind *kind) {
   const char *name =
       ox_kind_def(kind)->code == OX_LLVM_GLOBAL ? "target_specific_attrs" : "passthrough";
   if (!g.passed.count || set(&g, name, array_of(im, g.passed)))
-    return no_return;
-  // Assembly always counts as convergent. An intrinsic's attributes follow from its name.
-  for (size_t i = 0; ox_kind_def(kind)->code == OX_LLVM_INLINE_ASM && i < g.passed.count; i++) {
-    const OxAttr *item = g.passed.items[i];
-    Span word = span_of(ox_attr_bytes(ox_attr_count(item) ? ox_attr_at(item, 0) : item));
-    if (!span_is(word, "convergent"))
-      ox_im_drop(im, "assembly's ", word);
-  }
-  return no_return;
+    return;
+  for (size_t i = 0; i < g.passed.count; i++)
+    leave_out(&g, g.passed.items[i]);
 }
 
 // ---- Flags ----

@@ -222,8 +222,8 @@ OxAttr *ox_im_attr_list(Importer *im, OxAttr **dicts, size_t count);
 /// Reads a calling convention if one is next; NULL for the default.
 OxAttr *ox_im_convention(Importer *im);
 /// Reads `#N` if it is next, and adds the group's attributes to the op of this kind that is being
-/// built. Returns whether it has `noreturn`.
-bool ox_im_group(Importer *im, const OxOpKind *kind);
+/// built.
+void ox_im_group(Importer *im, const OxOpKind *kind);
 /// Reads the flags of an instruction, and adds them to the op that is being built.
 void ox_im_flags(Importer *im, OxBuilder *b, const OxOpKind *kind);
 /// Reads fast-math flags.

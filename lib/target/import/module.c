@@ -198,13 +198,25 @@ static const char *path_in_core(const char *name) {
   return crate && strncmp(crate, "_4core", 6) == 0 ? crate + 6 : NULL;
 }
 
-// Whether a function that never returns is one of Rust's panics. One of `core` that is defined here
-// may be generic, and run the user's code.
-static bool is_panic(const char *name, bool defined) {
-  const char *path = path_in_core(name);
-  if (defined)
-    return path && strncmp(path, "9panicking", 10) == 0;
-  return path || strstr(name, "rust_begin_unwind");
+static bool has_keyword(const OxOp *function, const char *keyword) {
+  const OxAttr *list = ox_op_attr_at(function, OX_LLVM_FUNC_PASSTHROUGH);
+  const OxAttr *wanted = ox_string_attr(ox_op_context(function), keyword);
+  bool found = false;
+  for (size_t i = 0; i < ox_attr_count(list); i++)
+    found |= ox_attr_at(list, i) == wanted;
+  return found;
+}
+
+// A function of `core` that is defined here may be generic and run the user's code, as a closure
+// that never returns does. The panics among them are marked as cold.
+static bool is_panic(const Symbol *symbol) {
+  const char *name = ox_attr_bytes(symbol->name), *path = path_in_core(name);
+  if (!has_keyword(symbol->op, "noreturn"))
+    return false;
+  if (!symbol->rest)
+    return path || strstr(name, "rust_begin_unwind");
+  return path && (strncmp(path, "9panicking", 10) == 0 ||
+                  (has_keyword(symbol->op, "cold") && !strstr(path, "3ops8function")));
 }
 
 static void read_function_tail(Importer *im, Symbol *symbol) {
@@ -250,9 +262,9 @@ static void declare_function(Importer *im, Symbol *symbol) {
   add_prefix(im, symbol, &prefix, type);
   ox_add_attr_at(im->b, OX_LLVM_FUNC_ARG_ATTRS, ox_im_attr_list(im, attrs.items, attrs.count));
   ox_add_attr_at(im->b, OX_LLVM_FUNC_RES_ATTRS, ox_im_attr_list(im, &result_attrs, 1));
-  symbol->is_panic = ox_im_group(im, kind) && im->for_gpu && !(im->flags & OX_IMPORT_KEEP_PANICS) &&
-                     is_panic(ox_attr_bytes(symbol->name), defined);
+  ox_im_group(im, kind);
   read_function_tail(im, symbol);
+  symbol->is_panic = im->for_gpu && !(im->flags & OX_IMPORT_KEEP_PANICS) && is_panic(symbol);
 }
 
 // `llvm.global_ctors` or `llvm.global_dtors`, from its type on.
@@ -415,6 +427,8 @@ void ox_im_module(Importer *im) {
       define(im, symbols[i]);
   ox_im_tag_labels(im);
   for (size_t i = 0; i < im->symbol_list.count; i++)
-    if (symbols[i]->is_panic && !symbols[i]->rest && !symbols[i]->is_referenced)
+    if (symbols[i]->is_panic && !symbols[i]->is_referenced &&
+        (!symbols[i]->rest ||
+         ox_attr_int(ox_op_attr_at(symbols[i]->op, OX_LLVM_SYM_LINKAGE)) == OX_LLVM_INTERNAL))
       ox_op_erase(symbols[i]->op);
 }

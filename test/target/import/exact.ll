@@ -116,7 +116,7 @@ define i32 @calls(ptr %p, ...) {
   %1 = notail call i8 (ptr, float, ...) @many(ptr byval(%"odd \22name@") align 8 %p, float 1.0, i32 signext 3) #2
   %2 = call i32 @inline(i32 1)
   call void @picked()
-  %3 = call { i32, i32 } asm sideeffect inteldialect "a $0\0A", "=r,=&r,0,*m,~{memory}"(i32 %2, ptr elementtype(i8) %p) convergent
+  %3 = call { i32, i32 } asm sideeffect inteldialect "a $0\0A", "=r,=&r,0,*m,~{memory}"(i32 %2, ptr elementtype(i8) %p) convergent nounwind
   %4 = va_arg ptr %p, double
   %5 = musttail call i32 (ptr, ...) %p(ptr %p, ...)
   ret i32 %5
