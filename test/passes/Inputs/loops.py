@@ -75,6 +75,7 @@ class Loop:
   %k1 = mir.add %k, %c1 : ui64
   %again = mir.cmp lt %k1, %c3 : ui64
   mir.cond_br %again, ^inner(%k1, %summed), ^after(%summed)"""
+        again = "^head(%next, %kept)"
         skip = "^latch(%now)" if self.bottom else "^head(%early, %now)"
         return f"""
 mir.func @{name}(%a: si64, %b: si64, %runs: !mir.ptr<mut ui64>) -> ui64 {{
@@ -105,7 +106,7 @@ mir.func @{name}(%a: si64, %b: si64, %runs: !mir.ptr<mut ui64>) -> ui64 {{
   mir.cond_br {"%skip" if self.skips else "%never"}, {skip}, ^latch(%flipped)
 ^latch(%kept: ui64):
   %next = {step}
-  {self.test("%next", "^head(%next, %kept)", "^done") if self.bottom else "mir.br ^head(%next, %kept)"}
+  {self.test("%next", again, "^done") if self.bottom else "mir.br " + again}
 ^done:
   %sevenfold = mir.mul {"%kept" if self.bottom else "%total"}, %c7 : ui64
   mir.br ^end(%sevenfold)
