@@ -139,9 +139,11 @@ int64_t ox_attr_int_at(const OxAttr *attr, size_t index) {
     return ox_attr_int(ox_attr_at(attr, index));
   if (index >= (size_t)attr->word)
     return 0;
+  OxType *element = dense_element(attr);
+  if (attr->cls == OX_ATTR_DENSE_ARRAY && OX_NODE(element)->word == 32) // i32, as for most indices
+    return ((const int32_t *)attr->data)[index];
   uint64_t words[2];
   read_element(attr, index, words);
-  OxType *element = dense_element(attr);
   unsigned spare = 64 - OX_MIN(ox_type_width(element), 64U);
   if (spare == 63 || ox_type_sign(element) == OX_UNSIGNED)
     return (int64_t)(words[0] << spare >> spare);

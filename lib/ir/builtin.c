@@ -12,6 +12,12 @@ TYPE_TEST(is_signless, is_int(type) && ox_type_sign(type) == OX_SIGNLESS)
 TYPE_TEST(is_float, ox_type_class(type) == OX_TYPE_FLOAT)
 TYPE_TEST(is_vector, ox_type_class(type) == OX_TYPE_VECTOR)
 TYPE_TEST(is_function, ox_type_class(type) == OX_TYPE_FUNCTION)
+
+static bool is_array_of(OxAttr *attr, unsigned width) {
+  return attr->cls == OX_ATTR_DENSE_ARRAY && is_signless(ox_attr_type(attr)) &&
+         ox_type_width(ox_attr_type(attr)) == width;
+}
+
 ATTR_TEST(is_unit, attr->cls == OX_ATTR_UNIT)
 ATTR_TEST(is_bool, attr->cls == OX_ATTR_INTEGER && attr->type->word == 1)
 ATTR_TEST(is_string, attr->cls == OX_ATTR_STRING)
@@ -24,8 +30,8 @@ ATTR_TEST(is_dict, attr->cls == OX_ATTR_DICT)
 ATTR_TEST(is_dense, attr->cls == OX_ATTR_DENSE)
 ATTR_TEST(is_distinct, attr->cls == OX_ATTR_DISTINCT)
 ATTR_TEST(is_location, attr->cls >= OX_LOC_UNKNOWN)
-ATTR_TEST(is_i32_array, attr->cls == OX_ATTR_DENSE_ARRAY && ox_type_is_int(ox_attr_type(attr), 32))
-ATTR_TEST(is_i64_array, attr->cls == OX_ATTR_DENSE_ARRAY && ox_type_is_int(ox_attr_type(attr), 64))
+ATTR_TEST(is_i32_array, is_array_of(attr, 32))
+ATTR_TEST(is_i64_array, is_array_of(attr, 64))
 
 // Reads `[1, 2]`, or the same as `array<...>`.
 static OxAttr *parse_int_array(OxParser *p, unsigned width) {

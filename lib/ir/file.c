@@ -41,8 +41,15 @@ bool ox_read_file(OxBuffer *out, const char *path) {
   return ok;
 }
 
-// Opens a new file beside the target, which a symbolic link may name.
+// Opens a new file beside the target, which a symbolic link may name. An interrupt waits until
+// that file is renamed or removed.
 static void open_temporary(OxOutput *out, const struct stat *old) {
+  sigset_t interrupts;
+  sigemptyset(&interrupts);
+  sigaddset(&interrupts, SIGINT);
+  sigaddset(&interrupts, SIGTERM);
+  sigaddset(&interrupts, SIGHUP);
+  out->holds_signals = pthread_sigmask(SIG_BLOCK, &interrupts, &out->outer_signals) == 0;
   out->target = old ? realpath(out->path, NULL) : strdup(out->path);
   for (unsigned attempt = 0; out->target && out->fd < 0; attempt++) {
     const char *slash = strrchr(out->target, '/');
@@ -97,6 +104,8 @@ bool ox_output_close(OxOutput *out, bool keep) {
     if (!keep || out->error)
       unlink(out->temporary);
   }
+  if (out->holds_signals)
+    pthread_sigmask(SIG_SETMASK, &out->outer_signals, NULL);
   free(out->target);
   free(out->temporary);
   if (out->error && strcmp(out->path, "-") == 0)

@@ -3,9 +3,12 @@
 #include "ir/internal.h"
 
 static OxSetTable *new_table(OxContext *ctx, size_t capacity) {
-  OxSetTable *table = ox_arena_alloc(ctx->arena, 1, sizeof *table + capacity * sizeof(void *));
-  if (table)
-    table->mask = capacity - 1;
+  OxSetTable *table = ox_alloc(ctx, sizeof *table + capacity * (sizeof(void *) + sizeof(uint32_t)));
+  if (!table)
+    return NULL;
+  table->mask = capacity - 1;
+  table->entries = (void **)(table->marks + capacity);
+  memset(table->marks, 0, capacity * sizeof(uint32_t));
   return table;
 }
 
@@ -13,26 +16,29 @@ bool ox_set_init(OxContext *ctx, OxSet *set, size_t capacity) {
   return (set->table = new_table(ctx, capacity)) != NULL;
 }
 
-static void place(OxSetTable *table, void *entry) {
-  size_t i = *(const uint32_t *)entry;
-  while (table->entries[i & table->mask])
+static void place(OxSetTable *table, uint32_t mark, void *entry) {
+  size_t i = mark >> 1;
+  while (table->marks[i &= table->mask])
     i++;
-  OX_RELEASE(table->entries[i & table->mask], entry);
+  table->entries[i] = entry;
+  OX_RELEASE(table->marks[i], mark);
 }
 
 bool ox_set_insert(OxContext *ctx, OxSet *set, void *entry) {
   OxSetTable *old = set->table;
-  if (set->count * 2 > old->mask) {
-    // The old table stays, since other threads may still be reading it.
-    OxSetTable *table = new_table(ctx, (old->mask + 1) * 4);
+  if (set->count * 3 > old->mask * 2) {
+    OxSetTable *table = new_table(ctx, (old->mask + 1) * 2);
     if (!table)
       return false;
     for (size_t i = 0; i <= old->mask; i++)
-      if (old->entries[i])
-        place(table, old->entries[i]);
+      if (old->marks[i])
+        place(table, old->marks[i], old->entries[i]);
     OX_RELEASE(set->table, table);
+    // Other threads may still be reading the old table.
+    if (!ctx->parallel)
+      ox_free(ctx, old);
   }
-  place(set->table, entry);
+  place(set->table, *(const uint32_t *)entry | 1, entry);
   set->count++;
   return true;
 }
@@ -42,10 +48,11 @@ static bool is_identified(const OxNodeKey *key) {
 }
 
 static uint32_t hash_key(const OxNodeKey *key, size_t count) {
-  uint64_t hash = ox_mix((uintptr_t)key->kind + key->cls, (uintptr_t)key->type << 16);
-  hash = ox_mix(hash, (uint64_t)key->word);
+  uint64_t parts = 0;
   for (size_t i = 0; i < count; i++)
-    hash = ox_mix(hash, (uintptr_t)key->parts[i]);
+    parts += ox_mix((uint64_t)i << 48, (uintptr_t)key->parts[i]) * (2 * i + 1);
+  uint64_t hash = ox_mix((uintptr_t)key->kind + key->cls, (uintptr_t)key->type << 16);
+  hash = ox_mix(hash + parts, (uint64_t)key->word);
   return (uint32_t)(key->size ? ox_hash_bytes(hash, key->data, key->size) : hash);
 }
 
@@ -193,8 +200,13 @@ static bool find_or_create(void *data) {
   Request *r = data;
   bool identified = is_identified(r->key);
   ox_lock(r->ctx);
-  OxAttr *node = find(r->ctx, r->key, identified ? 1 : r->key->count, r->hash);
-  if (!node)
+  OxAttr *node = identified || r->ctx->parallel
+                     ? find(r->ctx, r->key, identified ? 1 : r->key->count, r->hash)
+                     : NULL;
+  if (identified && !r->declare && ox_worker(r->ctx)->guessing &&
+      (!node || node->flags & OX_NODE_INCOMPLETE))
+    node = ox_refuse(r->ctx, "a named type is defined out of order");
+  else if (!node)
     node = create(r->ctx, r->key, r->hash, r->declare);
   else if (identified && !r->declare)
     node = complete(r->ctx, r->key, node);

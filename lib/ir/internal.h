@@ -7,6 +7,7 @@
 #include <locale.h>
 #include <pthread.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdarg.h>
 
 #if defined(__SANITIZE_ADDRESS__)
@@ -46,6 +47,7 @@ typedef struct OxHeldDiagnostic {
 
 /// One thread's share of a context. Worker 0 is whichever thread the user calls from.
 typedef struct OxWorker {
+  OX_APART(before);
   OxContext *ctx;
   char *bump, *bump_end;
   size_t pooled; // bytes taken for IR so far
@@ -57,17 +59,22 @@ typedef struct OxWorker {
   OxLoc loc; // where a constructor's error is reported
   OxHeldDiagnostic **held_end;
   bool lost_memory;
+  bool guessing; // it reads text out of order, so it may not define a named type
+  OX_APART(after);
 } OxWorker;
 
 /// A hash set that threads read without a lock. Its entries begin with a 32-bit hash.
 typedef struct OxSetTable {
   size_t mask;
-  void *entries[];
+  void **entries;
+  uint32_t marks[]; // each entry's hash with its low bit set; 0 where there is none
 } OxSetTable;
 
 typedef struct OxSet {
   OxSetTable *table;
+  OX_APART(apart);
   size_t count;
+  OX_APART(after);
 } OxSet;
 
 /// Parsed text, kept for diagnostics. At least OX_TEXT_PADDING zero bytes follow it.
@@ -100,16 +107,17 @@ struct OxContext {
   OxWorker main;
   OxWorker *workers[OX_MAX_THREADS];
   OxFreeList shared_free[OX_POOL_CLASSES];
+  OxSet nodes, props, names;
+  OxType *small_ints[3][129];
+  OxAttr *unit;
+  OX_APART(before_lock);
   pthread_mutex_t lock;
   OxAllocator allocator;
   void *allocator_data;
   OxHeapBlock heap;
   OxArena *arena; // what lives as long as the context; under the lock
-  OxSet nodes, props, names;
   uint32_t node_count, kind_count, interface_count;
   int64_t distinct_count;
-  OxType *small_ints[3][129];
-  OxAttr *unit;
   OX_VEC(OxDialect *) dialects;
   OX_VEC(OxPassDef *) passes;
   OX_VEC(OxSource *) sources;
@@ -126,9 +134,11 @@ static inline OxWorker *ox_worker(OxContext *ctx) {
   return ctx->parallel ? ox_thread_worker : &ctx->main;
 }
 
+void ox_take_lock(OxContext *ctx);
+
 static inline void ox_lock(OxContext *ctx) {
   if (ctx->parallel && ox_thread_worker->lock_depth++ == 0)
-    pthread_mutex_lock(&ctx->lock);
+    ox_take_lock(ctx);
 }
 
 static inline void ox_unlock(OxContext *ctx) {
@@ -200,6 +210,8 @@ typedef struct OxOutput {
   char *target, *temporary;
   int fd;
   int error;
+  bool holds_signals;
+  sigset_t outer_signals;
 } OxOutput;
 bool ox_output_open(OxOutput *out, OxContext *ctx, const char *path);
 void ox_output_write(OxOutput *out, const void *bytes, size_t size);
@@ -219,9 +231,10 @@ OxAttr *ox_file_loc_attr(OxContext *ctx, OxAttr *file, const uint32_t range[4]);
 
 #define OX_SET_EACH(entry, type, set, wanted)                                                      \
   const OxSetTable *table_ = OX_ACQUIRE((set).table);                                              \
-  size_t index_ = (wanted);                                                                        \
-  for (type * entry; (entry = OX_ACQUIRE(table_->entries[index_ & table_->mask])); index_++)       \
-    if (entry->hash == (wanted))
+  size_t index_ = (wanted) >> 1;                                                                   \
+  type *entry;                                                                                     \
+  for (uint32_t mark_; (mark_ = OX_ACQUIRE(table_->marks[index_ &= table_->mask])); index_++)      \
+    if (mark_ == ((wanted) | 1) && (entry = table_->entries[index_]))
 
 bool ox_set_init(OxContext *ctx, OxSet *set, size_t capacity);
 /// Adds an entry that is not there yet. The caller holds the lock.

@@ -3,6 +3,17 @@
 
 _Thread_local OxWorker *ox_thread_worker;
 
+// The lock is held for far less time than it takes to sleep and be woken.
+void ox_take_lock(OxContext *ctx) {
+  for (unsigned tries = 0; tries < 200; tries++) {
+    if (pthread_mutex_trylock(&ctx->lock) == 0)
+      return;
+    for (volatile unsigned wait = 0; wait < 20 + tries; wait++)
+      continue;
+  }
+  pthread_mutex_lock(&ctx->lock);
+}
+
 typedef struct Batch {
   OxContext *ctx;
   bool (*job)(void *data, size_t index, unsigned worker);

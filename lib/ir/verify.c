@@ -16,7 +16,7 @@ static bool check_segments(const OxOp *op) {
   const OxOpKind *kind = op->kind;
   const OxAttr *sizes = op->props->slots[kind->segment_slot];
   bool ok = sizes && sizes->cls == OX_ATTR_DENSE_ARRAY && sizes->word == kind->operand_groups &&
-            ox_type_is_int(ox_attr_type(sizes), 32);
+            ox_attr_type(sizes) == ox_int_type(kind->ctx, 32, OX_SIGNLESS);
   int64_t total = 0;
   for (size_t g = 0; ok && g < kind->operand_groups; g++) {
     int32_t size = ((const int32_t *)sizes->data)[g];

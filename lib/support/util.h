@@ -15,6 +15,9 @@
 #define OX_NOINLINE __attribute__((noinline))
 #define OX_NEW(arena, type, count) ((type *)ox_arena_alloc(arena, count, sizeof(type)))
 
+/// A field that keeps what one thread writes off the cache lines that another reads.
+#define OX_APART(name) char name[128]
+
 __extension__ typedef unsigned __int128 OxU128;
 
 /// A vector whose items live in an arena. Start it as `{0}`.

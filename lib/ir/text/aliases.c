@@ -6,10 +6,15 @@ typedef struct Visit {
   size_t next_part;
 } Visit;
 
+typedef struct Base {
+  const OxAttr *name;
+  uint32_t count;
+} Base;
+
 typedef struct Collector {
   OxArena *arena;
   OxAliases *aliases;
-  OxMap *counts[2]; // how often each base name was used, for attributes and for types
+  OxMap *counts[2]; // from a name to its Base, for attributes and for types
   uint32_t distinct_count;
   OX_VEC(Visit) stack;
 } Collector;
@@ -37,12 +42,21 @@ static void name_alias(Collector *c, const OxAttr *attr) {
     alias->number = c->distinct_count++;
     return;
   }
+  // All of one kind share a base, so that is found by the kind too.
   OxMap *counts = c->counts[attr->cls < OX_ATTR_UNIT];
-  alias->base = base_name(attr);
-  uint32_t *count = ox_map_get(counts, alias->base);
-  if (!count)
-    ox_map_set(counts, alias->base, count = OX_NEW(c->arena, uint32_t, 1));
-  alias->number = (*count)++;
+  const void *kind = attr->flags & OX_NODE_IDENTIFIED ? (const void *)attr
+                     : attr->kind                     ? (const void *)attr->kind
+                                                      : c;
+  Base *base = ox_map_get(counts, kind);
+  if (!base) {
+    const OxAttr *name = base_name(attr);
+    if (!(base = ox_map_get(counts, name)))
+      ox_map_set(counts, name, base = OX_NEW(c->arena, Base, 1));
+    base->name = name;
+    ox_map_set(counts, kind, base);
+  }
+  alias->base = base->name;
+  alias->number = base->count++;
   OX_PUSH(c->arena, c->aliases->defined, attr);
   alias->order = (uint32_t)c->aliases->defined.count;
 }

@@ -131,7 +131,7 @@ OxAttr *ox_parse_string(OxParser *p) {
     return NULL;
   ox_advance(p, end + 1);
   if (!memchr(at, '\\', (size_t)(end - at)))
-    return ox_bytes_attr(p->ctx, at, (size_t)(end - at));
+    return ox_recent_string(p, at, (size_t)(end - at));
   char *bytes = ox_alloc(p->ctx, (size_t)(end - at)), *to = bytes;
   for (; at < end; at++) {
     if (*at != '\\') {

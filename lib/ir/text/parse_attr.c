@@ -78,12 +78,14 @@ static OxAttr *distinct(OxParser *p) {
   OxAttr *wrapped = *p->cur == '>' ? p->ctx->unit : ox_parse_attr(p);
   if (!wrapped || !ox_expect(p, '>'))
     return NULL;
-  OxAttr *key = ox_i64_attr(p->ctx, id), *attr = ox_map_get(p->distincts, key);
+  ox_lock(p->ctx);
+  OxAttr *key = ox_i64_attr(p->ctx, id), *attr = ox_map_get(p->shared.distincts, key);
+  if (!attr)
+    ox_map_set(p->shared.distincts, key, attr = ox_distinct_attr(p->ctx, wrapped));
+  ox_unlock(p->ctx);
   if (attr && attr->parts[0] != wrapped)
     return OX_FAIL_AT(p, start, "distinct[%lld] wrapped something else before", (long long)id),
            NULL;
-  if (!attr)
-    ox_map_set(p->distincts, key, attr = ox_distinct_attr(p->ctx, wrapped));
   return attr;
 }
 
@@ -154,17 +156,16 @@ static OxAttr *location(OxParser *p) {
   return attr;
 }
 
-bool ox_parse_trailing_loc(OxParser *p, OxLoc *loc, OxAttr **pending) {
-  *pending = NULL;
+bool ox_parse_trailing_loc(OxParser *p, OxLoc *loc, bool *pending) {
+  *pending = false;
   if (!ox_accept_text(p, "loc", 3, true))
     return true;
   if (!ox_expect(p, '('))
     return false;
   if (*p->cur == '#') {
     const char *end = ox_span(p->cur + 1, OX_CH_SUFFIX);
-    OxAttr *alias = ox_bytes_attr(p->ctx, p->cur, (size_t)(end - p->cur));
-    if (!ox_map_get(p->aliases, alias)) {
-      *pending = alias;
+    if (!ox_find_alias(p, p->cur, end)) {
+      *pending = true;
       *loc = ox_parser_loc(p);
       ox_advance(p, end);
       return ox_expect(p, ')');

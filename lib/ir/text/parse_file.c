@@ -11,9 +11,60 @@ static void start(OxParser *p, OxContext *ctx, const char *text, size_t size) {
   p->worker = ox_worker(ctx);
   p->errors_before = p->worker->errors;
   p->arena = ox_arena_create(ctx);
-  p->aliases = ox_map_create(p->arena);
-  p->distincts = ox_map_create(p->arena);
+  p->shared = (OxParserShare){p->arena, ox_map_create(p->arena), ox_map_create(p->arena)};
   p->cur = ox_skip_blank(text);
+}
+
+void ox_parser_start(OxParser *p, OxContext *ctx, OxSource *source, size_t index) {
+  start(p, ctx, source->text, source->size);
+  p->cur = ox_skip_blank(source->text + source->skipped);
+  p->source = source;
+  p->source_index = index;
+  size_t spellings = source->size > 1 << 16 ? 4096 : 128, lines = spellings * 2;
+  p->spellings = OX_NEW(p->arena, OxSpelling, spellings);
+  p->spelling_mask = spellings - 2;
+  p->lines = OX_NEW(p->arena, OxLineEntry, lines);
+  p->line_mask = lines - 1;
+  p->line_budget = (1 << 20) + source->size / 8;
+}
+
+void ox_parser_end(OxParser *p) {
+  ox_free(p->ctx, p->scopes.named);
+  ox_arena_destroy(p->arena);
+}
+
+void ox_release_text(const OxParser *p, const char *start, const char *end) {
+  enum { PAGE = 64 << 10 }; // or a multiple of the real size
+  size_t from = ox_align_up((size_t)(start - p->text), PAGE),
+         to = (size_t)(end - p->text) / PAGE * PAGE;
+  if (p->source->mapped_size && from < to)
+    madvise((void *)(p->text + from), to - from, MADV_DONTNEED);
+}
+
+// ---- Aliases ----
+
+// Files have aliases by the hundred thousand that differ only in a number at the end. Those with
+// neighbouring numbers share a page, so that neither their names nor their order costs anything.
+static OxAttr **alias_place(OxParser *p, const char *start, const char *end, bool create) {
+  enum { PAGE = 16 };
+  const char *digits = end;
+  while (end - digits < 8 && ox_is(digits[-1], OX_CH_DIGIT))
+    digits--;
+  uint64_t number = 0;
+  for (const char *at = digits; at < end; at++)
+    number = number * 10 + (uint64_t)(*at - '0') + 1; // bijective, so leading zeros count
+  uint64_t stem = ox_recent_string(p, start, (size_t)(digits - start))->id;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is only a key
+  const void *key = (const void *)(uintptr_t)(stem << 32 | number / PAGE);
+  OxAttr **page = ox_map_get(p->shared.aliases, key);
+  if (!page && create)
+    ox_map_set(p->shared.aliases, key, page = OX_NEW(p->shared.arena, OxAttr *, PAGE));
+  return page ? &page[number % PAGE] : NULL;
+}
+
+OxAttr *ox_find_alias(OxParser *p, const char *start, const char *end) {
+  OxAttr **place = alias_place(p, start, end, false);
+  return place ? *place : NULL;
 }
 
 // ---- Modules ----
@@ -55,26 +106,31 @@ static bool check_format(OxParser *p) {
 
 static bool alias_definition(OxParser *p) {
   const char *at = p->cur, *end = ox_span(at + 1, OX_CH_SUFFIX);
-  OxAttr *name = ox_bytes_attr(p->ctx, at, (size_t)(end - at));
-  if (end == at + 1 || memchr(at, '.', name->size))
+  if (end == at + 1 || memchr(at, '.', (size_t)(end - at)))
     return ox_parse_error(p, "an alias needs a name without dots");
-  if (ox_map_get(p->aliases, name))
+  OxAttr **place = alias_place(p, at, end, true);
+  if (*place)
     return ox_parse_error(p, "redefinition of the alias '%.*s'", ox_shown(at, end), at);
   ox_advance(p, end);
   if (!ox_expect(p, '='))
     return false;
-  OxAttr *value = *at == '!' ? OX_NODE(ox_parse_type(p)) : ox_parse_attr(p);
-  return value && ox_map_set(p->aliases, name, value);
+  ox_release_behind(p);
+  return (*place = *at == '!' ? OX_NODE(ox_parse_type(p)) : ox_parse_attr(p)) != NULL;
 }
 
+// The name is read from the text, whose pages would come back all at once if they were not let go.
 static bool resolve_locations(OxParser *p) {
+  p->released = p->text;
   for (size_t i = 0; i < p->pending_locs.count; i++) {
-    const OxPendingLoc *pending = &p->pending_locs.items[i];
-    OxAttr *attr = ox_map_get(p->aliases, pending->alias);
+    OxLoc *place = p->pending_locs.items[i];
+    p->cur = p->text + ((uint32_t)*place >> 1);
+    const char *end = ox_span(p->cur + 1, OX_CH_SUFFIX);
+    OxAttr *attr = ox_find_alias(p, p->cur, end);
     if (ox_attr_class(attr) < OX_LOC_UNKNOWN)
-      return ox_parse_error_at(p, *pending->place, "'%s' is not defined as a location",
-                               ox_attr_bytes(pending->alias));
-    *pending->place = ox_attr_loc(attr);
+      return ox_parse_error(p, "'%.*s' is not defined as a location", ox_shown(p->cur, end),
+                            p->cur);
+    *place = ox_attr_loc(attr);
+    ox_release_behind(p);
   }
   return true;
 }
@@ -84,7 +140,7 @@ static OxOp *top_level(OxParser *p) {
   OxBlock *body = ox_op_body(module);
   OxScopeMark mark;
   bool ok = check_format(p) && ox_scope_open(p, true, &mark);
-  while (ok && p->cur != p->end) {
+  while (ok && (ox_parse_symbols(p, body), p->cur != p->end)) {
     if (strncmp(p->cur, "{-#", 3) == 0)
       ok = ox_parse_error(p, "resources and other file metadata are not supported");
     else
@@ -147,20 +203,9 @@ static bool parse_input(void *data) {
   source->first_line = in->first_line;
   source->skipped = ox_bom_size(source->text);
   OxParser p;
-  start(&p, in->ctx, source->text, source->size);
-  p.cur = ox_skip_blank(source->text + source->skipped);
-  p.source = source;
-  p.source_index = index;
-  size_t spellings = source->size > 1 << 16 ? 4096 : 128;
-  p.spellings = OX_NEW(p.arena, OxSpelling, spellings);
-  p.spelling_mask = spellings - 2;
-  size_t lines = source->size > 1 << 16 ? 8192 : 128;
-  p.lines = OX_NEW(p.arena, OxLineEntry, lines);
-  p.line_mask = lines - 1;
-  p.line_budget = (1 << 20) + source->size / 8;
+  ox_parser_start(&p, in->ctx, source, index);
   in->module = top_level(&p);
-  ox_free(p.ctx, p.scopes.named);
-  ox_arena_destroy(p.arena);
+  ox_parser_end(&p);
   return true;
 }
 

@@ -39,6 +39,13 @@ static inline char class_of(const char *token) {
   return *token == '.' ? '.' : 0;
 }
 
+static inline char *find_loc(char *start, char *end) {
+  for (char *at = start; (at = memchr(at, '(', (size_t)(end - at))); at++)
+    if (at - start >= 4 && memcmp(at - 4, " loc", 4) == 0)
+      return at - 4;
+  return NULL;
+}
+
 bool ox_scan_line(OxParser *p, OxLine *line) {
   const char *at = p->cur;
   char *to = line->key;
@@ -60,9 +67,7 @@ bool ox_scan_line(OxParser *p, OxLine *line) {
     to++;
   }
   // A location is read apart, since few lines share one.
-  char *loc = to > line->key && to[-1] == ')'
-                  ? memmem(line->key, (size_t)(to - line->key), " loc(", 5)
-                  : NULL;
+  char *loc = to > line->key && to[-1] == ')' ? find_loc(line->key, to) : NULL;
   line->end = loc ? at - (to - loc) : at;
   if (loc && line->name_count && line->names[line->name_count - 1] >= line->end)
     return false;

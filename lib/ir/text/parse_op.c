@@ -1,11 +1,9 @@
 // Reading ops, blocks and regions.
 #include "ir/text/parser.h"
 
-#include <sys/mman.h>
-
-static void defer_loc(OxParser *p, OxLoc *place, OxAttr *alias) {
-  if (alias)
-    OX_PUSH(p->arena, p->pending_locs, (OxPendingLoc){place, alias});
+static void defer_loc(OxParser *p, OxLoc *place, bool pending) {
+  if (pending)
+    OX_PUSH(p->arena, p->pending_locs, place);
 }
 
 // ---- Arguments and regions ----
@@ -21,7 +19,7 @@ bool ox_parse_argument(OxParser *p) {
 
 static bool end_argument(OxParser *p, OxArgumentRef *argument, OxType *type) {
   argument->type = type;
-  return type && ox_parse_trailing_loc(p, &argument->loc, &argument->pending_alias);
+  return type && ox_parse_trailing_loc(p, &argument->loc, &argument->loc_pending);
 }
 
 bool ox_parse_argument_end(OxParser *p, OxType *type) {
@@ -37,7 +35,7 @@ static bool add_arguments(OxParser *p, OxBlock *block, size_t mark) {
     if (!argument->type)
       return OX_FAIL_AT(p, argument->at, "this argument has no type");
     OxValue *value = ox_block_append_arg(p->ctx, block, argument->type, argument->loc);
-    defer_loc(p, &((OxBlockArg *)value)->loc, argument->pending_alias);
+    defer_loc(p, &((OxBlockArg *)value)->loc, argument->loc_pending);
     if (!ox_define_value(p, argument->at, value, 1))
       return false;
   }
@@ -58,13 +56,6 @@ static OxBlock *block_header(OxParser *p) {
   return add_arguments(p, block, mark) && ox_expect(p, ':') ? block : NULL;
 }
 
-// Gives back the pages of a mapped file that were read; a diagnostic would fault them in again.
-static void release_text(OxParser *p) {
-  enum { STEP = 1 << 19 };
-  for (; p->source->mapped_size && p->cur - p->released > 2 * (ptrdiff_t)STEP; p->released += STEP)
-    madvise((void *)p->released, STEP, MADV_DONTNEED);
-}
-
 bool ox_parse_region(OxParser *p) {
   OxDraft *d = p->draft;
   OxScopeMark mark;
@@ -83,6 +74,8 @@ bool ox_parse_region(OxParser *p) {
       return false;
     d->typed_arguments = d->argument_mark;
   }
+  if (block && d->kind->def.traits & OX_SYMBOL_TABLE && d->kind->def.traits & OX_ISOLATED)
+    ox_parse_symbols(p, block);
   while (*p->cur != '}') {
     if (*p->cur == '^') {
       if (!(block = block_header(p)))
@@ -95,7 +88,7 @@ bool ox_parse_region(OxParser *p) {
     }
   }
   ox_advance(p, p->cur + 1);
-  release_text(p);
+  ox_release_behind(p);
   OX_PUSH(p->arena, p->regions, region);
   return ox_scope_close(p, &mark);
 }
@@ -300,10 +293,10 @@ bool ox_parse_op(OxParser *p, OxBlock *block) {
   }
   ox_op_move(op, block, NULL);
   if (p->cur[0] == 'l' && p->cur[1] == 'o') {
-    OxAttr *alias;
-    if (!ox_parse_trailing_loc(p, &op->loc, &alias))
+    bool pending;
+    if (!ox_parse_trailing_loc(p, &op->loc, &pending))
       return false;
-    defer_loc(p, &op->loc, alias);
+    defer_loc(p, &op->loc, pending);
   }
   return !named || define_results(p, op, names, named);
 }

@@ -134,13 +134,13 @@ static bool named_attributes(const Reader *r, const OxElement *list) {
   uint32_t seen = 0;
   for (bool more = ox_is(*p->cur, OX_CH_START); more; more = ox_accept(p, ',')) {
     const char *start = p->cur;
-    const OxAttr *name = ox_parse_keyword(p);
     const OxElement *e = list;
-    while (e->op != OX_EL_END && r->slots[e->index].name != name)
+    while (e->op != OX_EL_END &&
+           !ox_accept_text(p, r->slots[e->index].name->data, r->slots[e->index].name->size, true))
       e++;
     if (e->op == OX_EL_END || seen >> (e - list) & 1)
-      return OX_FAIL_AT(p, start, "unknown or repeated parameter '%s'",
-                        name ? ox_attr_bytes(name) : "");
+      return OX_FAIL_AT(p, start, "unknown or repeated parameter '%.*s'",
+                        ox_shown(start, ox_span(start, OX_CH_NAME)), start);
     seen |= 1U << (e - list);
     if (!ox_expect(p, '=') || !attribute(r, e->index))
       return false;

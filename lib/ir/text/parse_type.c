@@ -197,7 +197,7 @@ static OxAttr *read_extended(OxParser *p, const char *start, const char *end) {
   size_t size = (size_t)(end - name);
   bool dotted = memchr(name, '.', size) != NULL;
   if (!dotted && *end != '<') {
-    OxAttr *attr = ox_map_get(p->aliases, ox_bytes_attr(p->ctx, start, size + 1));
+    OxAttr *attr = ox_find_alias(p, start, end);
     if (!attr)
       OX_FAIL_AT(p, start, "the alias '%.*s' is not defined", ox_shown(start, end), start);
     ox_advance(p, end);
@@ -231,7 +231,8 @@ OxAttr *ox_parse_extended(OxParser *p) {
   const char *start = p->cur, *end = ox_span(start + 1, OX_CH_SUFFIX);
   end -= end[-1] == '-' && *end == '>';
   bool bare = *end != '<';
-  if (bare && *ox_skip_blank(end) == '<') // a body after white space is not worth remembering
+  // Neither a numbered alias nor a body after white space is worth remembering.
+  if (bare && (ox_is(end[-1], OX_CH_DIGIT) || *ox_skip_blank(end) == '<'))
     return read_extended(p, start, end);
   OxSpelling *entries = bare ? ox_spelling_for_name(p, end) : ox_spelling_for(p, '>');
   OxAttr *attr = ox_recall(p, entries, bare ? (size_t)(end - start) : 0);

@@ -74,14 +74,14 @@ typedef struct OxArgumentRef {
   const char *at;
   OxType *type;
   OxLoc loc;
-  OxAttr *pending_alias;
+  bool loc_pending;
 } OxArgumentRef;
 
-/// A location whose alias is defined later in the file.
-typedef struct OxPendingLoc {
-  OxLoc *place;
-  OxAttr *alias;
-} OxPendingLoc;
+/// What the parsers of one text share. Only the leader defines aliases; distincts need the lock.
+typedef struct OxParserShare {
+  OxArena *arena;
+  OxMap *aliases, *distincts;
+} OxParserShare;
 
 typedef struct OxRun {
   uint32_t first, count;
@@ -142,15 +142,18 @@ struct OxParser {
   OX_VEC(OxEdgeRef) edges;
   OX_VEC(OxRegion *) regions;
   OX_VEC(OxArgumentRef) arguments;
-  OX_VEC(OxAttr *) items; // the parts of lists under way
-  OX_VEC(OxPendingLoc) pending_locs;
-  OxMap *aliases, *distincts;
+  OX_VEC(OxAttr *) items;       // the parts of lists under way
+  OX_VEC(OxLoc *) pending_locs; // each holds the place of an alias that is defined later
+  OxParserShare shared;
+  bool tried_threads;
+  OxAttr *recent[64]; // strings, by their size
   OxSpelling *spellings;
   size_t spelling_mask;
   OxLineEntry *lines; // NULL for a string that is not kept
   size_t line_mask, line_budget;
   OxLine line; // of the op being read, until another starts
   OxScopes scopes;
+  OX_APART(from_the_next);
 };
 
 const char *ox_skip_blank(const char *at);
@@ -210,6 +213,13 @@ typedef struct OxNumber {
   unsigned base;
   bool negative, fraction;
 } OxNumber;
+/// ox_bytes_attr() for text that is likely to come again soon: a file's name, the stem of an alias.
+static inline OxAttr *ox_recent_string(OxParser *p, const char *text, size_t size) {
+  OxAttr **recent = &p->recent[size % OX_COUNT(p->recent)];
+  if (!*recent || (*recent)->size != size || memcmp((*recent)->data, text, size) != 0)
+    *recent = ox_bytes_attr(p->ctx, text, size);
+  return *recent;
+}
 bool ox_lex_number(OxParser *p, OxNumber *number);
 OxAttr *ox_number_attr(OxParser *p, const OxNumber *number, OxType *type);
 /// The end of the bracketed text that opens at `at`, or NULL after an error.
@@ -233,8 +243,8 @@ bool ox_parse_type_list(OxParser *p);
 
 // parse_attr.c
 OxAttr *ox_parse_dict(OxParser *p);
-/// Reads `loc(...)`, if it is next. An alias that is not yet defined comes back in `*pending`.
-bool ox_parse_trailing_loc(OxParser *p, OxLoc *loc, OxAttr **pending);
+/// Reads `loc(...)`, if it is next. For an alias that is not yet defined, it gives its place.
+bool ox_parse_trailing_loc(OxParser *p, OxLoc *loc, bool *pending);
 bool ox_parse_items(OxParser *p, char closer, OxAttr *(*item)(OxParser *p));
 OxAttr *ox_parse_dense(OxParser *p);
 OxAttr *ox_parse_dense_array(OxParser *p);
@@ -274,6 +284,25 @@ bool ox_scan_line(OxParser *p, OxLine *line);
 OxOp *ox_recall_op(OxParser *p, const OxLine *line);
 /// Notes what the line made, just after ox_draft_finish().
 void ox_remember_op(OxParser *p, const OxLine *line, const OxOp *op);
+
+// parse_file.c
+void ox_parser_start(OxParser *p, OxContext *ctx, OxSource *source, size_t index);
+void ox_parser_end(OxParser *p);
+/// Gives back the pages of a mapped file that were read; a diagnostic would fault them in again.
+void ox_release_text(const OxParser *p, const char *start, const char *end);
+static inline void ox_release_behind(OxParser *p) {
+  enum { STEP = 1 << 19 };
+  if (p->cur - p->released > STEP && !p->ctx->parallel) {
+    ox_release_text(p, p->released, p->cur);
+    p->released = p->cur;
+  }
+}
+/// The value of the alias with this name, sigil and all, or NULL.
+OxAttr *ox_find_alias(OxParser *p, const char *start, const char *end);
+
+// parse_parallel.c
+/// Reads as many of a module's ops as threads can, which may be none.
+void ox_parse_symbols(OxParser *p, OxBlock *block);
 
 // parse_op.c
 bool ox_parse_op(OxParser *p, OxBlock *block);

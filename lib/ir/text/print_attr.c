@@ -14,15 +14,18 @@ static void put_hex(OxPrinter *p, char byte) {
 
 void ox_print_string(OxPrinter *p, const char *bytes, size_t size) {
   ox_put_char(&p->out, '"');
-  for (size_t i = 0; i < size && !is_full(p); i++) {
-    unsigned char c = (unsigned char)bytes[i];
-    bool as_is = c >= ' ' && c < 0x7f && c != '"';
-    if (!as_is || c == '\\')
+  for (size_t i = 0, plain; i < size && !is_full(p); i = plain + 1) {
+    for (plain = i; plain < size && bytes[plain] >= ' ' && bytes[plain] < 0x7f &&
+                    bytes[plain] != '"' && bytes[plain] != '\\';)
+      plain++;
+    ox_put(&p->out, bytes + i, plain - i);
+    if (plain == size)
+      break;
+    ox_put_char(&p->out, '\\');
+    if (bytes[plain] == '\\')
       ox_put_char(&p->out, '\\');
-    if (as_is)
-      ox_put_char(&p->out, bytes[i]);
     else
-      put_hex(p, bytes[i]);
+      put_hex(p, bytes[plain]);
   }
   ox_put_char(&p->out, '"');
 }
@@ -118,9 +121,11 @@ static void print_dense(OxPrinter *p, const OxAttr *attr) {
 
 // ---- Locations ----
 
-static void print_position(OxPrinter *p, const char *file, size_t size, const uint32_t range[4]) {
-  ox_print_string(p, file, size);
-  ox_buffer_format(&p->out, ":%u:%u", range[0], range[1]);
+static void print_position(OxPrinter *p, const uint32_t range[4]) {
+  for (size_t i = 0; i < 2; i++) {
+    ox_put_char(&p->out, ':');
+    ox_put_uint(&p->out, range[i]);
+  }
   if (range[2] != range[0])
     ox_buffer_format(&p->out, " to %u:%u", range[2], range[3]);
   else if (range[3] != range[1])
@@ -133,7 +138,8 @@ static void print_location(OxPrinter *p, const OxAttr *loc, bool may_alias) {
   if (loc->cls == OX_LOC_UNKNOWN) {
     ox_print_text(p, "unknown");
   } else if (loc->cls == OX_LOC_FILE) {
-    print_position(p, loc->parts[0]->data, loc->parts[0]->size, loc->data);
+    ox_print_attr(p, loc->parts[0]);
+    print_position(p, loc->data);
   } else if (loc->cls == OX_LOC_NAMED) {
     ox_print_attr(p, loc->parts[0]);
     if (loc->parts[1]->cls == OX_LOC_UNKNOWN)
@@ -164,12 +170,14 @@ void ox_print_loc(OxPrinter *p, OxLoc loc) {
   const char *file;
   unsigned line, column;
   ox_print_text(p, " loc(");
-  if (ox_loc_is_explicit(loc))
+  if (ox_loc_is_explicit(loc)) {
     print_location(p, (const OxAttr *)(uintptr_t)loc, true);
-  else if (ox_loc_position(p->ctx, loc, &file, &line, &column))
-    print_position(p, file, strlen(file), (uint32_t[]){line, column, line, column});
-  else
+  } else if (ox_loc_position(p->ctx, loc, &file, &line, &column)) {
+    ox_print_string(p, file, strlen(file));
+    print_position(p, (uint32_t[]){line, column, line, column});
+  } else {
     ox_print_text(p, "unknown");
+  }
   ox_put_char(&p->out, ')');
 }
 
@@ -179,6 +187,7 @@ void ox_print_enum_case(OxPrinter *p, const OxAttrKind *kind, int64_t value) {
   const char *quote = kind->enum_def.quoted ? "\"" : "", *separator = "";
   for (size_t i = 0; i < kind->case_count; i++)
     if (kind->cases[i].value == value) {
+      quote = strchr(kind->cases[i].keyword, '-') ? "\"" : quote; // it is no identifier
       ox_print_text(p, quote);
       ox_print_text(p, kind->cases[i].keyword);
       ox_print_text(p, quote);

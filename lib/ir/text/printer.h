@@ -9,8 +9,8 @@
 typedef struct OxAlias {
   const OxAttr *base;
   uint32_t number;
-  uint32_t order; // its definition's position, from 1; 0 without one
-  bool visited;
+  uint32_t order : 31; // its definition's position, from 1; 0 without one
+  bool visited : 1;
 } OxAlias;
 
 /// Worked out before printing begins, and shared by the threads.
@@ -55,6 +55,7 @@ struct OxPrinter {
   size_t dict_mask;
   OxMemoEntry *memos; // NULL while nothing is remembered
   OxBuffer memo_store;
+  OX_APART(from_the_next);
 };
 
 /// Writes a value's name, of at most 31 characters, and returns its end.

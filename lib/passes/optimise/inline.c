@@ -4,7 +4,7 @@
 enum {
   MAX_CALL_DEPTH = 64, // inlined calls within each other: each adds a level to the locations
   // The module may grow by this many ops, and this many more for each that it had.
-  FREE_GROWTH = 1 << 20,
+  FREE_GROWTH = 1 << 18,
   GROWTH_PER_OP = 8,
 };
 
