@@ -68,3 +68,21 @@ def debugging(rng):
     yield Launch("fail", args=[np.uint32(0), two], fails=r"user\.rs:12.*100% wrong")
     for how in range(1, 5):
         yield Launch("fail", args=[np.uint32(how), two], fails="trap")
+
+
+SQUARE_LESS = """
+mir.kernel @square_less(%x: f32, %y: f32, %out: !mir.ptr<mut f32>) {
+  %square = mir.mul %x, %x : f32
+  %less = mir.sub %square, %y : f32
+  mir.store %less, %out
+  mir.return
+}"""
+
+
+def square_less(expected):
+    args = [np.float32(1 + 2**-12), np.float32(1 + 2**-11), Out(np.array([expected], np.float32))]
+    return lambda rng: [Launch("square_less", args=args)]
+
+
+fused = case(text=SQUARE_LESS, cpu=False)(square_less(2**-24))
+apart = case(text=SQUARE_LESS, flags=["--fmad=false"])(square_less(0))
