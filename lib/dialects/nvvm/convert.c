@@ -170,6 +170,8 @@ static bool convert_all(void *data) {
   for (size_t i = 0; i < ops.count; i++)
     if (!convert_op(c, ops.items[i]))
       return false;
+  if (c->use == FOR_LIBNVVM && ox_nvvm_arch_bit(c->arch) & SM90)
+    ox_nvvm_avoid_cluster_space(c->b, c->arena, c->root);
   return true;
 }
 

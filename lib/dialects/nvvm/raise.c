@@ -50,11 +50,16 @@ static OxOp *build_op(OxBuilder *b, OxOp *call, const OxOpDef *def, const char *
     groups[count] =
         args ? argument_named(call, args, at, strcspn(at, ":")) : ox_op_operand(call, count);
   }
-  if (args ? !arguments_fit(call, args) : count != ox_op_operand_count(call))
+  bool variadic = def->operands && strchr(def->operands, '*');
+  if (args       ? !arguments_fit(call, args)
+      : variadic ? count > ox_op_operand_count(call)
+                 : count != ox_op_operand_count(call))
     return NULL;
   ox_builder_before(b, call);
   ox_begin(b, def->name);
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; variadic && i < ox_op_operand_count(call); i++)
+    ox_add_operand(b, ox_op_operand(call, i));
+  for (size_t i = 0; !variadic && i < count; i++)
     ox_add_operand_group(b, &groups[i], groups[i] != NULL);
   if (ox_op_result_count(call))
     ox_add_result(b, ox_op_result_type(call, 0));
@@ -81,13 +86,24 @@ static bool choice(OxContext *ctx, const char *type, int64_t index, OxAttr **val
   return *value != NULL;
 }
 
+// A matrix's sizes stand in the name, as in m16n8k4, so only those need trying.
+static bool may_be_size(const Raising *r, const char *attribute, const OxAttr *value) {
+  if (attribute[1])
+    return true;
+  Text spelt = {{*attribute}};
+  size_t size =
+      (size_t)(ox_write_uint(spelt.chars + 1, (uint64_t)ox_attr_int(value)) - spelt.chars);
+  const char *at = strstr(r->wanted, spelt.chars);
+  return at && !isdigit((unsigned char)at[size]);
+}
+
 // Tries the values of the attributes declared from `rest` on, until the op equals the call.
 static bool choose_attributes(Raising *r, OxOp *op, const Call *call, const char *rest) {
   enum { MOST_CASES = 12 };
   if (!rest) {
     r->name.size = 0;
     return ox_nvvm_holds(op, call->when) && ox_nvvm_expand(&r->name, op, call->name) &&
-           strcmp(ox_buffer_string(&r->name), r->wanted) == 0;
+           strcmp(ox_buffer_string(&r->name), r->wanted) == 0 && !ox_nvvm_broken_rule(op, false);
   }
   rest += strspn(rest, ", ");
   Text attribute = {0};
@@ -100,7 +116,7 @@ static bool choose_attributes(Raising *r, OxOp *op, const Call *call, const char
            choose_attributes(r, op, call, strchr(rest, ','));
   for (int64_t i = 0; i < MOST_CASES; i++)
     if (choice(ox_op_context(op), strchr(rest, ':') + 2, i, &value) &&
-        ox_op_set_attr(op, attribute.chars, value) &&
+        may_be_size(r, attribute.chars, value) && ox_op_set_attr(op, attribute.chars, value) &&
         choose_attributes(r, op, call, strchr(rest, ',')))
       return true;
   return false;

@@ -177,6 +177,8 @@ Text ox_nvvm_type_text(OxType *type);
 bool ox_nvvm_holds(OxOp *op, const char *condition);
 /// Appends a template with its `<...>` holes filled. It reports an operand that is not constant.
 bool ox_nvvm_expand(OxBuffer *out, OxOp *op, const char *template);
+/// The first of the op's rules about constant operands, or of the others, that it breaks; or NULL.
+const Rule *ox_nvvm_broken_rule(OxOp *op, bool constants);
 /// Checks the op's rules: those about constant operands, or the others.
 bool ox_nvvm_check_rules(OxOp *op, bool constants);
 
@@ -235,6 +237,10 @@ typedef OX_VEC(OxOp *) OpList;
 unsigned ox_nvvm_check_and_list(OxOp *root, const OxArch *arch, OxArena *arena, OpList *ops);
 /// Ties the values that asynchronous ops take and give to their fences and waits.
 void ox_nvvm_pin_registers(OxBuilder *b, OxArena *arena, const OpList *ops);
+/// Whether a cast goes from or to `!llvm.ptr<7>`.
+bool ox_nvvm_casts_cluster_space(OxOp *op);
+/// Makes accesses through `!llvm.ptr<7>` generic, and its casts inline PTX.
+void ox_nvvm_avoid_cluster_space(OxBuilder *b, OxArena *arena, OxOp *root);
 /// `value : type` as an `llvm` constant.
 OxValue *ox_nvvm_constant(OxBuilder *b, OxType *type, int64_t value);
 

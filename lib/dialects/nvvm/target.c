@@ -72,10 +72,7 @@ static Need need_of_llvm_op(Callees *callees, OxOp *op) {
   case OX_LLVM_FENCE:
     return need_of_access(op);
   case OX_LLVM_ADDRSPACECAST:
-    if (ox_nvvm_address_space(ox_op_operand_type(op, 0)) == 7 ||
-        ox_nvvm_address_space(ox_op_result_type(op, 0)) == 7)
-      return (Need){SM90, 78, CLUSTER};
-    return (Need){SM80};
+    return ox_nvvm_casts_cluster_space(op) ? (Need){SM90, 78, CLUSTER} : (Need){SM80};
   default:
     return (Need){SM80};
   }

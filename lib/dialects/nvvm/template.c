@@ -221,18 +221,23 @@ bool ox_nvvm_expand(OxBuffer *out, OxOp *op, const char *template) {
 
 // ---- Rules ----
 
-bool ox_nvvm_check_rules(OxOp *op, bool constants) {
+const Rule *ox_nvvm_broken_rule(OxOp *op, bool constants) {
   const Row *row = ox_op_data(op);
-  for (const Rule *rule = row->rules; rule && rule->when; rule++) {
-    if ((strchr(rule->when, '*') != NULL) != constants || !ox_nvvm_holds(op, rule->when))
-      continue;
-    OxBuffer message = {.ctx = ox_op_context(op)};
-    if (ox_nvvm_expand(&message, op, rule->message))
-      ox_op_error(op, "%s", ox_buffer_string(&message));
-    ox_buffer_free(&message);
-    return false;
-  }
-  return true;
+  for (const Rule *rule = row->rules; rule && rule->when; rule++)
+    if ((strchr(rule->when, '*') != NULL) == constants && ox_nvvm_holds(op, rule->when))
+      return rule;
+  return NULL;
+}
+
+bool ox_nvvm_check_rules(OxOp *op, bool constants) {
+  const Rule *rule = ox_nvvm_broken_rule(op, constants);
+  if (!rule)
+    return true;
+  OxBuffer message = {.ctx = ox_op_context(op)};
+  if (ox_nvvm_expand(&message, op, rule->message))
+    ox_op_error(op, "%s", ox_buffer_string(&message));
+  ox_buffer_free(&message);
+  return false;
 }
 
 bool ox_nvvm_verify_row(OxOp *op, const OxSymbolTable *symbols) {

@@ -83,6 +83,7 @@ static const OxOpDef ops[] = {
      PTX("wmma.load.<frag>.sync.aligned.<layout>.<shape>" SPACE
          ".<eltype> {$res}, [$ptr], $stride;",
          .derive = derive, .check = check_load,
+         CALLS({ONLY_RAISED, "wmma.<shape>.load.<frag>.<layout>.stride.<eltype>.<ptr>"}),
          RULES(ONLY("frag=a|b", "eltype", INPUTS), ONLY("frag=c", "eltype", ACCUMULATORS),
                ACCUMULATOR_SHAPES, ONLY("eltype=s4|u4 frag=a", "layout", "row"),
                ONLY("eltype=s4|u4 frag=b", "layout", "col")))},
@@ -95,6 +96,7 @@ static const OxOpDef ops[] = {
      .traits = SYNC,
      PTX("wmma.store.d.sync.aligned.<layout>.<shape>" SPACE ".<eltype> [$ptr], {$args}, $stride;",
          .derive = derive, .check = check_store,
+         CALLS({ONLY_RAISED, "wmma.<shape>.store.d.<layout>.stride.<eltype>.<ptr>"}),
          RULES(ALWAYS("eltype", ACCUMULATORS), ACCUMULATOR_SHAPES))},
 
     {"nvvm.wmma.mma",
@@ -112,6 +114,9 @@ static const OxOpDef ops[] = {
          "eltypeA>>.<eltypeB> "
          "{$res}, {$args.<A>}, {$args.<B>}, {$args.<C>};",
          .derive = derive, .check = check_mma,
+         CALLS(
+             {ONLY_RAISED,
+              "wmma.<shape>.mma.<layoutA>.<layoutB>.<eltypeA=f16?<eltypeB>.<eltypeB>~<eltypeA>>"}),
          RULES(ALWAYS("eltypeA", INPUTS), INPUT_SHAPES("eltypeA"),
                ONLY("eltypeA=f16", "eltypeB", "f16|f32"),
                ONLY("eltypeA=bf16|tf32", "eltypeB", "f32"), ONLY("eltypeA=f64", "eltypeB", "f64"),
