@@ -73,10 +73,12 @@ typedef struct OxCompileOptions {
   size_t size;
   OxFormat format;
   OxBackend backend;
-  OxOptLevel opt_level;  ///< OX_O3 by default
-  unsigned ptx_version;  ///< 83 for PTX 8.3; by default the lowest that serves
-  uint64_t flags;        ///< OxCompileFlag bits
-  const char *arch;      ///< such as "sm_90a", or "native" for the first GPU's; "sm_80" by default
+  OxOptLevel opt_level; ///< OX_O3 by default
+  unsigned ptx_version; ///< 83 for PTX 8.3; by default the lowest that serves
+  uint64_t flags;       ///< OxCompileFlag bits
+  /// Such as "sm_90a", or "native" for the first GPU's. By default that too, or without a GPU the
+  /// lowest that has the module's ops.
+  const char *arch;
   const char *cuda_path; ///< the CUDA toolkit's folder, if it is not to be searched for
   const char *llvm_path; ///< libLLVM, or LLVM's folder, if it is not to be searched for
   const OxLinkInput *links;

@@ -9,6 +9,7 @@
 typedef struct Options {
   CompileFlags compile;
   Tool tool;
+  OxContext *ctx;
   const char *output, *threads;
   bool formats[OX_TO_SASS + 1], import, doctor, relocatable, kernels_only, all_locations, timing;
   bool keep_intrinsics, keep_panics, strip_debug;
@@ -84,7 +85,7 @@ int main(int argc, char **argv) {
        .on = &o.import},
       {"doctor", NULL, NULL, "Show the toolchain that is found, and test it.", .on = &o.doctor},
       {"o", NULL, "FILE", "Write to FILE, not to standard output.", .value = &o.output},
-      {"arch", NULL, "ARCH", "Compile for ARCH, such as sm_90a or native (default: sm_80).",
+      {"arch", NULL, "ARCH", "Compile for ARCH, such as sm_90a (default: the local GPU's).",
        .value = &o.compile.arch},
       COMPILE_FLAG_ROWS(o.compile),
       {"relocatable", "c", NULL, "Make code that will be linked later.", .on = &o.relocatable},
@@ -107,7 +108,7 @@ int main(int argc, char **argv) {
                   .flags = flags,
                   .data = &o};
   tool_parse_flags(&o.tool, argc, argv);
-  OxContext *ctx = tool_context();
+  OxContext *ctx = o.ctx = tool_context();
   if (o.threads)
     ox_context_set_threads(ctx, (unsigned)tool_number(&o.tool, "threads", o.threads, 1024));
   // The context is left to the end of the process, which frees it faster.

@@ -158,6 +158,7 @@ static OxBuffer *from_cuda(OxJob *job, const char *path) {
     ox_error(job->ctx, OX_UNKNOWN_LOC, "CUDA C++ compiles only to PTX, a cubin or SASS, unlinked");
     return NULL;
   }
+  job->arch = job->arch ? job->arch : ox_first_device(&job->tc).arch;
   job->arch = job->arch ? job->arch : ox_arch_at(0);
   ox_start_clock(job);
   if (!ox_nvcc_compile(job, path))

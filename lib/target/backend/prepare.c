@@ -115,10 +115,11 @@ static bool check_triple(const OxJob *job) {
 }
 
 static bool choose_arch(OxJob *job) {
-  // LLVM IR names no architecture, so any one that has all the ops will do.
+  // LLVM IR names no architecture, so it need not wait for the driver.
+  if (!job->arch && job->options.format != OX_TO_LLVM_IR)
+    job->arch = ox_first_device(&job->tc).arch;
   if (!job->arch)
-    job->arch = job->options.format == OX_TO_LLVM_IR ? ox_nvvm_lowest_arch(job->module)
-                                                     : ox_arch_find("sm_80");
+    job->arch = ox_nvvm_lowest_arch(job->module);
   return job->arch != NULL;
 }
 

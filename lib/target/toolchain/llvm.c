@@ -12,6 +12,7 @@ typedef struct Guard {
   OxLlvm *llvm;
   bool (*body)(void *data);
   void *data;
+  void *stack_end;
   jmp_buf landing;
 } Guard;
 
@@ -33,6 +34,24 @@ bool ox_llvm_check(OxLlvm *llvm, LLVMErrorRef error) {
   return false;
 }
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#include <stdlib.h>
+
+// What the abandoned frames own is lost on purpose. A copy of them tells the leak checker so.
+__attribute__((no_sanitize_address)) static void excuse_leaks(const Guard *guard) {
+  void *const volatile *frames = __builtin_frame_address(0);
+  size_t count = ((uintptr_t)guard->stack_end - (uintptr_t)frames) / sizeof *frames;
+  void **copy = calloc(count + 1, sizeof *copy);
+  for (size_t i = 0; i < count; i++)
+    copy[i] = frames[i];
+  copy[count] = guard->llvm->context;
+  __lsan_ignore_object(copy);
+}
+#else
+static void excuse_leaks(const Guard *guard) {}
+#endif
+
 // LLVM ends the process if this returns. Outside a guard the error belongs to another user of
 // LLVM in this process, who gets what LLVM would have done without a handler.
 static void on_fatal_error(const char *message) {
@@ -43,6 +62,7 @@ static void on_fatal_error(const char *message) {
   }
   ox_llvm_fail(guard->llvm, message);
   guard->llvm->wrecked = true;
+  excuse_leaks(guard);
   longjmp(guard->landing, 1);
 }
 
@@ -77,6 +97,7 @@ static bool run_guarded(void *data) {
   Guard *guard = data;
   if (setjmp(guard->landing))
     return false;
+  guard->stack_end = __builtin_frame_address(0);
   current_guard = guard;
   return guard->body(guard->data);
 }
