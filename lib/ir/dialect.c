@@ -73,6 +73,8 @@ static bool load_now(void *data) {
   if (d->state == OX_RAW) {
     OX_RELEASE(d->state, OX_COMPILING);
     OX_RELEASE(d->state, d->def.load(d) ? OX_READY : OX_BROKEN);
+  } else if (d->state == OX_COMPILING && OX_ACQUIRE(d->ctx->ran_out)) {
+    ox_out_of_memory(d->ctx);
   }
   ox_unlock(d->ctx);
   return d->state != OX_BROKEN;

@@ -41,15 +41,31 @@ bool ox_read_file(OxBuffer *out, const char *path) {
   return ok;
 }
 
-// Opens a new file beside the target, which a symbolic link may name. An interrupt waits until
-// that file is renamed or removed.
+static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
+
+// Holds back the signals that would end the process, until the temporary file is dealt with.
+static void hold_interrupts(OxOutput *out) {
+  sigset_t blocked;
+  pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+  for (size_t i = 0; i < OX_COUNT(interrupts); i++) {
+    struct sigaction action;
+    if (!sigismember(&blocked, interrupts[i]) && sigaction(interrupts[i], NULL, &action) == 0 &&
+        action.sa_handler == SIG_DFL)
+      sigaddset(&out->held, interrupts[i]);
+  }
+  pthread_sigmask(SIG_BLOCK, &out->held, NULL);
+}
+
+static bool is_interrupted(const OxOutput *out) {
+  sigset_t pending;
+  sigpending(&pending);
+  sigandset(&pending, &pending, &out->held);
+  return !sigisemptyset(&pending);
+}
+
+// Opens a new file beside the target, which a symbolic link may name.
 static void open_temporary(OxOutput *out, const struct stat *old) {
-  sigset_t interrupts;
-  sigemptyset(&interrupts);
-  sigaddset(&interrupts, SIGINT);
-  sigaddset(&interrupts, SIGTERM);
-  sigaddset(&interrupts, SIGHUP);
-  out->holds_signals = pthread_sigmask(SIG_BLOCK, &interrupts, &out->outer_signals) == 0;
+  hold_interrupts(out);
   out->target = old ? realpath(out->path, NULL) : strdup(out->path);
   for (unsigned attempt = 0; out->target && out->fd < 0; attempt++) {
     const char *slash = strrchr(out->target, '/');
@@ -99,19 +115,20 @@ bool ox_output_close(OxOutput *out, bool keep) {
   if (out->fd >= 0 && close(out->fd) != 0 && !out->error)
     out->error = errno;
   if (out->fd >= 0 && out->temporary) {
+    if (is_interrupted(out))
+      out->error = EINTR;
     if (keep && !out->error && rename(out->temporary, out->target) != 0)
       out->error = errno;
     if (!keep || out->error)
       unlink(out->temporary);
   }
-  if (out->holds_signals)
-    pthread_sigmask(SIG_SETMASK, &out->outer_signals, NULL);
   free(out->target);
   free(out->temporary);
   if (out->error && strcmp(out->path, "-") == 0)
     ox_error(out->ctx, OX_UNKNOWN_LOC, "cannot write to standard output: %s", strerror(out->error));
   else if (out->error)
     ox_error(out->ctx, OX_UNKNOWN_LOC, "cannot write '%s': %s", out->path, strerror(out->error));
+  pthread_sigmask(SIG_UNBLOCK, &out->held, NULL);
   return keep && !out->error;
 }
 

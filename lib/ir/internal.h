@@ -103,6 +103,7 @@ struct OxContext {
   bool parallel; // threads are at work, so shared state needs the lock
   bool allow_unregistered;
   bool has_aliases;
+  bool ran_out; // of memory, at some time: what was being set up then stays half done
   unsigned threads;
   OxWorker main;
   OxWorker *workers[OX_MAX_THREADS];
@@ -210,8 +211,7 @@ typedef struct OxOutput {
   char *target, *temporary;
   int fd;
   int error;
-  bool holds_signals;
-  sigset_t outer_signals;
+  sigset_t held;
 } OxOutput;
 bool ox_output_open(OxOutput *out, OxContext *ctx, const char *path);
 void ox_output_write(OxOutput *out, const void *bytes, size_t size);

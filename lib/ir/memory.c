@@ -16,6 +16,7 @@ static void unwind(OxWorker *w) {
 
 void *ox_out_of_memory(OxContext *ctx) {
   OxWorker *w = ox_worker(ctx);
+  OX_RELEASE(ctx->ran_out, true);
   // While threads run, ox_parallel_for() reports it when they have ended.
   if (!ctx->parallel && !ctx->reporting_no_memory) {
     ctx->reporting_no_memory = true;

@@ -296,6 +296,8 @@ static bool compile_once(OxContext *ctx, uint8_t *state, const char *name, bool 
   if (*state == OX_RAW) {
     OX_RELEASE(*state, OX_COMPILING);
     OX_RELEASE(*state, ox_protect_step(ctx, compile, kind) ? OX_READY : OX_BROKEN);
+  } else if (*state == OX_COMPILING && OX_ACQUIRE(ctx->ran_out)) {
+    ox_out_of_memory(ctx);
   } else if (*state != OX_READY) {
     ox_refuse(ctx, "the definition of '%s' is faulty, or depends on itself", name);
   }
