@@ -3,7 +3,7 @@
 import math
 from html import escape
 
-COLOURS = ["#1f6fb2", "#e08a1e", "#3a9a5c", "#8a5fb5"]
+COLOURS = ["#1f6fb2", "#e08a1e", "#3a9a5c", "#8a5fb5", "#c8493f"]
 WIDTH, LEFT, TOP, BAR, GAP = 760, 200, 64, 16, 18
 
 

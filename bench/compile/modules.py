@@ -12,6 +12,7 @@ UNOPTIMISED = ["-O0", "-Xclang", "-disable-O0-optnone", "-S", "-emit-llvm", "-w"
 # Each command writes LLVM IR to standard output.
 REAL: dict[str, list[str | Path]] = {
     "stb": ["clang-22", *UNOPTIMISED, INPUTS / "stb.c"],
+    "stb-g": ["clang-22", "-O2", "-g", "-S", "-emit-llvm", "-w", INPUTS / "stb.c"],
     "libdevice": ["llvm-dis-22", CUDA / "nvvm/libdevice/libdevice.10.bc"],
     "cub": [
         "clang++-22",
@@ -27,12 +28,17 @@ REAL: dict[str, list[str | Path]] = {
 }
 
 
+def location_flags(name: str) -> list[str]:
+    """ox keeps the locations that a module has. MLIR prints them only when it is asked to."""
+    return ["--mlir-print-debuginfo"] if name.removesuffix(".oxir").endswith("-g") else []
+
+
 def real(name: str, folder: Path) -> Path:
     """The module, which is made once."""
     module, ir = folder / f"{name}.oxir", folder / f"{name}.ll"
     if not module.exists():
         output(*REAL[name], "-o", ir)
-        output("mlir-translate-22", "--import-llvm", ir, "-o", module)
+        output("mlir-translate-22", "--import-llvm", *location_flags(name), ir, "-o", module)
     return module
 
 

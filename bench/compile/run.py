@@ -95,8 +95,9 @@ class Benchmark:
         for name in self.options.modules.split(","):
             module = self.module(name)
             title = f"{name}: {self.count_ops(module):,} ops, {module.stat().st_size / 1e6:.1f} MB"
+            peer = ["mlir-opt-22", *modules.location_flags(name)]
             pairs: dict[str, tuple[Command, Command]] = {
-                work: ([self.opt, *flags, module], ["mlir-opt-22", *flags, module])
+                work: ([self.opt, *flags, module], [*peer, *flags, module])
                 for work, flags in WORK.items()
             }
             pairs["export to LLVM IR"] = (
@@ -219,7 +220,7 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("sections", nargs="*", default=SECTIONS, help=f"any of {', '.join(SECTIONS)}")
     add("--build", type=Path, default=ROOT / "build", help="a Release build of ox")
-    add("--modules", default="stb,libdevice,cub,generated", help="these, or your own files")
+    add("--modules", default="stb,stb-g,libdevice,cub,generated", help="these, or your own files")
     add("--work", default="", help="a pattern that picks rows of `tools`")
     add("--rounds", type=int, default=5, help="runs to take the median of")
     add("--scale", type=float, default=1, help="multiplies the sizes of generated modules")
