@@ -82,6 +82,15 @@ static const char *init_features(OxContext *ctx, OxAttr *const *params, OxArena 
   return NULL;
 }
 
+static const char *init_vscale(OxContext *ctx, OxAttr *const *params, OxArena *arena,
+                               const void **data) {
+  uint64_t least = (uint64_t)ox_attr_int(params[0]), most = (uint64_t)ox_attr_int(params[1]);
+  bool powers = least && !(least & (least - 1)) && !(most & (most - 1));
+  return powers && (!most || least <= most) && (least | most) <= UINT32_MAX
+             ? NULL
+             : "the bounds are rising powers of two, and the upper one may be 0 for none";
+}
+
 static const char *init_flag(OxContext *ctx, OxAttr *const *params, OxArena *arena,
                              const void **data) {
   const char *behavior = ox_enum_keyword(ctx, "llvm.flag_behavior", ox_attr_int(params[0]));
@@ -115,7 +124,8 @@ static const OxAttrDef attrs[] = {
      .code = OX_LLVM_DEREFERENCEABLE_ATTR},
     {"llvm.vscale_range", "The bounds of the hardware's vector scale.",
      "#llvm.vscale_range<minRange = 1 : i32, maxRange = 2 : i32>",
-     "minRange: int_attr, maxRange: int_attr", NAMED_PARAMS, .code = OX_LLVM_VSCALE_RANGE_ATTR},
+     "minRange: int_attr, maxRange: int_attr", NAMED_PARAMS, .code = OX_LLVM_VSCALE_RANGE_ATTR,
+     .init = init_vscale},
     {"llvm.mlir.module_flag", "A module flag, and how it merges when modules are linked.",
      "#llvm.mlir.module_flag<error, \"wchar_size\", 4 : i32>",
      "behavior: llvm.flag_behavior, key: string, value: int_attr|string",

@@ -394,11 +394,45 @@ static bool verify_inline_asm(OxOp *op, const OxSymbolTable *symbols) {
          ox_op_error(op, "cannot be 'musttail'");
 }
 
+// What can be assumed, and its operands: `p` a pointer, `i` an integer, `v` anything.
+static const struct {
+  const char *tag, *operands;
+} assumptions[] = {{"align", "pi"},
+                   {"align", "pii"},
+                   {"nonnull", "p"},
+                   {"noundef", "v"},
+                   {"dereferenceable", "pi"},
+                   {"dereferenceable_or_null", "pi"},
+                   {"separate_storage", "pp"},
+                   {"cold", ""}};
+
+static bool is_assumption(const OxOp *op, const char *tag, size_t first, size_t count) {
+  bool found = strcmp(tag, "ignore") == 0;
+  for (size_t row = 0; !found && row < OX_COUNT(assumptions); row++) {
+    const char *letters = assumptions[row].operands;
+    found = strcmp(tag, assumptions[row].tag) == 0 && strlen(letters) == count;
+    for (size_t i = 0; found && i < count; i++) {
+      const OxType *type = ox_op_operand_type(op, first + i);
+      found = letters[i] == 'v' || (letters[i] == 'p' ? is_ptr(type) : is_int(type));
+    }
+  }
+  return found;
+}
+
 static bool verify_assume(OxOp *op, const OxSymbolTable *symbols) {
-  if (ox_attr_count(ox_op_attr_at(op, OX_LLVM_ASSUME_BUNDLE_TAGS)) &&
-      !ox_attr_int(ox_value_constant(ox_op_operand(op, 0))))
+  const OxAttr *tags = ox_op_attr_at(op, OX_LLVM_ASSUME_BUNDLE_TAGS);
+  if (ox_attr_count(tags) && !ox_attr_int(ox_value_constant(ox_op_operand(op, 0))))
     return ox_op_error(op, "has bundles, so its condition must be the constant true");
-  return verify_bundles(op, OX_LLVM_ASSUME_BUNDLE_SIZES);
+  if (!verify_bundles(op, OX_LLVM_ASSUME_BUNDLE_SIZES))
+    return false;
+  for (size_t i = 0, first = 1; i < ox_attr_count(tags); i++) {
+    size_t count = (size_t)ox_attr_int_at(ox_op_attr_at(op, OX_LLVM_ASSUME_BUNDLE_SIZES), i);
+    if (!is_assumption(op, ox_attr_bytes(ox_attr_at(tags, i)), first, count))
+      return ox_op_error(op, "cannot assume %s of these operands",
+                         ox_attr_str(ox_attr_at(tags, i)));
+    first += count;
+  }
+  return true;
 }
 
 static const OxDirectiveDef directives[] = {

@@ -48,6 +48,35 @@ static const char *init_type_desc(OxContext *ctx, OxAttr *const *params, OxArena
   return NULL;
 }
 
+// The type of the member that holds `*offset`, which becomes an offset into that; NULL if none
+// does.
+static const OxAttr *member_at(const OxAttr *type, int64_t *offset) {
+  const OxAttr *members = ox_llvm_attr(type) == OX_LLVM_TBAA_TYPE_DESC ? ox_attr_at(type, 1) : NULL;
+  for (size_t i = ox_attr_count(members); i--;) {
+    const OxAttr *member = ox_attr_at(members, i);
+    if (ox_attr_int(ox_attr_at(member, 1)) <= *offset) {
+      *offset -= ox_attr_int(ox_attr_at(member, 1));
+      return ox_attr_at(member, 0);
+    }
+  }
+  return NULL;
+}
+
+static const char *init_tag(OxContext *ctx, OxAttr *const *params, OxArena *arena,
+                            const void **data) {
+  const OxAttr *type = params[0];
+  int64_t offset = ox_attr_int(params[2]);
+  while (type && type != params[1])
+    type = member_at(type, &offset);
+  if (!type || offset)
+    return "the base type does not have the access type at this offset";
+  while (type && ox_attr_count(ox_attr_at(type, 1)) == 1)
+    type = member_at(type, &offset);
+  return type && !ox_attr_count(ox_attr_at(type, 1))
+             ? NULL
+             : "the access type and those above it each have one member, at offset 0";
+}
+
 static const OxConstraintDef constraints[] = {
     {"access_groups", "an array of #llvm.access_group", .accepts_attr = is_groups},
     {"alias_scopes", "an array of #llvm.alias_scope", .accepts_attr = is_scopes},
@@ -72,9 +101,10 @@ static const OxAttrDef attrs[] = {
     {"llvm.tbaa_type_desc", "A type of the source language, for type-based aliasing.",
      .params = "id: string, members: tbaa_members", .syntax = NAMED_PARAMS,
      .alias = "tbaa_type_desc", .code = OX_LLVM_TBAA_TYPE_DESC, .init = init_type_desc},
-    NODE("tbaa_tag", TBAA_TAG, "The type that an access has, and its place in an outer type.",
-         "base_type: llvm.tbaa_type_desc, access_type: llvm.tbaa_type_desc, offset: i64, "
-         "constant: bool = false"),
+    {"llvm.tbaa_tag", "The type that an access has, and its place in an outer type.",
+     .params = "base_type: llvm.tbaa_type_desc, access_type: llvm.tbaa_type_desc, offset: i64, "
+               "constant: bool = false",
+     .syntax = NAMED_PARAMS, .alias = "tbaa_tag", .code = OX_LLVM_TBAA_TAG, .init = init_tag},
 
     NODE("loop_annotation", LOOP_ANNOTATION, "Hints for the loop whose back edge has them.",
          "disableNonforced: bool?, vectorize: llvm.loop_vectorize?, "

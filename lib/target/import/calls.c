@@ -254,6 +254,39 @@ static bool lacks_number(const Call *call, const OxOpKind *kind) {
   return false;
 }
 
+// `llvm.nvvm.atomic.OPERATION.gen.{i,f}.{cta,sys}` is a relaxed atomic with a scope, which every
+// back end has. Returns NULL for any other intrinsic.
+static OxOp *build_scoped_atomic(Importer *im, const Call *call, const char *name) {
+  static const char prefix[] = "llvm.nvvm.atomic.";
+  const char *suffix = strstr(name, ".gen.");
+  if (strncmp(name, prefix, sizeof prefix - 1) != 0 || !suffix || strlen(suffix) < 10)
+    return NULL;
+  Span word = {name + sizeof prefix - 1, strcspn(name + sizeof prefix - 1, ".")};
+  int operation = ox_im_word_index("exch add - and - or xor max min - - - - - - inc dec", word);
+  bool compares = span_is(word, "cas");
+  if ((operation < 0 && !compares) || call->arguments.count != 2U + compares)
+    return NULL;
+  OxAttr *relaxed = ox_i64_attr(im->ctx, OX_LLVM_MONOTONIC);
+  begin(im, compares ? "llvm.cmpxchg" : "llvm.atomicrmw");
+  for (size_t i = 0; i < call->arguments.count; i++)
+    ox_add_operand(im->b, argument_value(im, call, i));
+  ox_add_attr_at(im->b, OX_LLVM_ORDERING, relaxed);
+  if (strncmp(suffix + 7, "cta", 3) == 0)
+    ox_add_attr_at(im->b, OX_LLVM_SYNCSCOPE, ox_string_attr(im->ctx, "block"));
+  if (!compares) {
+    operation = operation == OX_LLVM_RMW_ADD && suffix[5] == 'f' ? OX_LLVM_RMW_FADD : operation;
+    ox_add_attr_at(im->b, OX_LLVM_RMW_OPERATION, ox_i64_attr(im->ctx, operation));
+    return ox_im_need(im, ox_finish(im->b));
+  }
+  ox_add_attr_at(im->b, OX_LLVM_CMPXCHG_FAILURE, relaxed);
+  OxValue *pair = ox_im_need(im, ox_finish_value(im->b));
+  begin(im, "llvm.extractvalue");
+  ox_add_operand(im->b, pair);
+  ox_add_attr_at(im->b, 0, ox_dense_array_attr(im->ctx, int_type(im, 64), &(int64_t){0}, 1));
+  ox_add_result(im->b, call->result);
+  return ox_im_need(im, ox_finish(im->b));
+}
+
 static OxOp *build_intrinsic(Importer *im, Call *call, const Symbol *symbol) {
   const char *name = ox_attr_bytes(symbol->name);
   if (strcmp(name, "llvm.experimental.noalias.scope.decl") == 0) {
@@ -269,6 +302,9 @@ static OxOp *build_intrinsic(Importer *im, Call *call, const Symbol *symbol) {
     add_bundles(im, call);
     return finish(im, call, kind);
   }
+  OxOp *atomic = im->flags & OX_IMPORT_KEEP_INTRINSICS ? NULL : build_scoped_atomic(im, call, name);
+  if (atomic)
+    return atomic;
   const OxOpKind *kind = call->bundle_tags.count ? NULL : find_intrinsic(im, call, symbol->name);
   if (kind && !lacks_number(call, kind))
     return build_intrinsic_op(im, call, kind);

@@ -394,10 +394,9 @@ static void push_parts(Importer *im, Stack *stack, const Record *record) {
 // Its inner form then has the stub, and its outer form the whole.
 OxAttr *ox_im_debug_node(Importer *im, Node *root) {
   const char *saved = im->at;
-  Stack stack = {0};
+  Stack stack = {0}, inner = {0};
   Record record;
-  if (!root->done)
-    push(im, &stack, root);
+  push(im, &stack, root);
   for (unsigned cuttable = 0; stack.count;) {
     Frame *top = &stack.items[stack.count - 1];
     Node *node = top->node;
@@ -422,8 +421,13 @@ OxAttr *ox_im_debug_node(Importer *im, Node *root) {
       node->open = top->was_open;
       cuttable -= is_cuttable(node);
       stack.count--;
+      if (cuttable && is_kind(node, "DIDerivedType"))
+        OX_PUSH(im->arena, inner, (Frame){node});
     }
   }
+  // These may hold stubs. A later use outside the cycle makes them again, around the whole.
+  for (size_t i = 0; i < inner.count; i++)
+    inner.items[i].node->done = false;
   im->at = saved;
   return root->attr;
 }

@@ -262,6 +262,8 @@ static void read_instruction(Importer *im) {
     define(im, name, read_phi(im));
     return;
   }
+  OxBlock *block = im->function->block->block;
+  const OxOp *before = ox_block_last(block);
   int word = ox_im_word_index("invoke landingpad resume call tail musttail notail", peek_word(im));
   OxOp *op = word < 0    ? ox_im_instruction(im)
              : word == 0 ? read_invoke(im)
@@ -269,6 +271,10 @@ static void read_instruction(Importer *im) {
                          : ox_im_call(im);
   while (take(im, ","))
     ox_im_attachment(im, op);
+  // An instruction that became several ops gives them all its location.
+  for (OxOp *other = before ? ox_op_next(before) : ox_block_first(block); other;
+       other = ox_op_next(other))
+    ox_op_set_loc(other, ox_op_loc(op));
   if (!at_line_end(im))
     ox_im_refuse(im, NULL);
   if (name)

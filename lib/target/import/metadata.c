@@ -149,7 +149,7 @@ static OxAttr *make_tbaa_tags(Importer *im, Node *node, Tuple tuple) {
   if (ox_llvm_attr(params[0]) != OX_LLVM_TBAA_TYPE_DESC ||
       ox_llvm_attr(params[1]) != OX_LLVM_TBAA_TYPE_DESC)
     return NULL;
-  OxAttr *tag = ox_attr_get(im->ctx, "llvm.tbaa_tag", params, OX_COUNT(params));
+  OxAttr *tag = ox_im_need(im, ox_attr_get(im->ctx, "llvm.tbaa_tag", params, OX_COUNT(params)));
   return ox_array_attr(im->ctx, &tag, 1);
 }
 

@@ -41,6 +41,17 @@ pad:
   resume i8 %e
 }
 
+; CHECK: llvm.atomicrmw fadd {{.*}} syncscope("block") monotonic
+; CHECK: llvm.atomicrmw udec_wrap %{{[a-z0-9]+}}, %{{[a-z0-9]+}} monotonic
+; CHECK: %[[PAIR:.*]] = llvm.cmpxchg {{.*}} monotonic monotonic
+; CHECK: llvm.extractvalue %[[PAIR]][0]
+define i32 @scoped(ptr %p) {
+  %a = call float @llvm.nvvm.atomic.add.gen.f.cta.f32.p0(ptr %p, float 1.0)
+  %b = call i32 @llvm.nvvm.atomic.dec.gen.i.sys.i32.p0(ptr %p, i32 9)
+  %c = call i32 @llvm.nvvm.atomic.cas.gen.i.sys.i32.p0(ptr %p, i32 %b, i32 0)
+  ret i32 %c
+}
+
 declare i32 @llvm.nvvm.read.ptx.sreg.tid.x()
 declare void @llvm.nvvm.barrier0()
 declare void @_ZN4core9panicking5panic17h0123456789abcdefE(i32*) noreturn

@@ -28,7 +28,7 @@ def launches(rng):
     longs = rng.integers(-(2**50), 2**50, shape, np.int64)
     yield Launch("scan", grid=BLOCKS, block=THREADS, args=[longs, Out(longs.cumsum(1) - longs)])
 
-    keys = rng.integers(1, 200, shape).astype(np.float32) * rng.choice(np.float32([-0.5, 3]), shape)
+    keys = (rng.integers(1, 200, shape) * rng.choice([-0.5, 3], shape)).astype(np.float32)
     order = np.argsort(keys, axis=1, kind="stable").astype(np.int32)
     yield Launch("sort", grid=BLOCKS, block=THREADS, args=[keys, Out(np.sort(keys)), Out(order)])
 
