@@ -24,7 +24,7 @@ static bool check_splittable(const OxBlock *block, const OxValue *arg) {
       return ox_op_error(ox_edge_op(edge),
                          "passes %s, which only mir ops can take through lowering",
                          ox_type_str(type));
-  return ox_mir_check_type(ox_edge_op(ox_block_first_edge(block)), type);
+  return ox_mir_check_type(ox_block_last(block), type);
 }
 
 // A large argument gets a copy of its own, as a loop may overwrite what it came from. Several may
@@ -45,7 +45,7 @@ static bool split_arguments(Lower *l, OxBlock *block) {
       OxValue *old = ox_block_arg(block, i);
       const OxType *type = ox_value_type(old);
       if (lower_is_large(type))
-        ox_map_set(l->parts, old, ox_lower_copy(l, type, ox_lower_get(l, old)));
+        ox_lower_set(l, old, ox_lower_copy(l, type, ox_lower_get(l, old)));
     }
   return true;
 }
@@ -118,13 +118,24 @@ static void add_latch(Lower *l, const Hint *hint) {
   ox_finish(l->b);
 }
 
+static OxAttr *hint_of(const OxBlock *block) {
+  const OxOp *last = ox_block_last(block);
+  return mir_op(last) && ox_op_successor_count(last) ? ox_op_attr_at(last, MIR_S_UNROLL) : NULL;
+}
+
+static bool has_hints(OxRegion *region) {
+  OX_EACH_BLOCK(block, region)
+    if (hint_of(block))
+      return true;
+  return false;
+}
+
 static void move_hints(Lower *l, const OxDomTree *tree, OxRegion *region) {
   OX_VEC(Hint) hints = {0};
   OxMap *seen = NULL;
   OX_EACH_BLOCK(block, region) {
     OxOp *last = ox_block_last(block);
-    OxAttr *value =
-        mir_op(last) && ox_op_successor_count(last) ? ox_op_attr_at(last, MIR_S_UNROLL) : NULL;
+    OxAttr *value = hint_of(block);
     if (!value)
       continue;
     Hint hint = {hinted_header(tree, last), value, ox_op_loc(last)};
@@ -162,7 +173,7 @@ static OxAttr *loop_annotation(Lower *l, const OxAttr *hint) {
 
 bool ox_lower_begin_blocks(Lower *l) {
   OxRegion *region = ox_block_region(l->entry);
-  if (ox_block_next(l->entry)) {
+  if (has_hints(region)) {
     const OxDomTree *tree = ox_dom_tree_create(l->arena, region);
     ox_erase_unreachable(tree, region);
     move_hints(l, tree, region);

@@ -11,6 +11,7 @@ void ox_lower_init(Lower *l, OxContext *ctx, OxArena *arena) {
                .i32 = ox_int_type(ctx, 32, OX_SIGNLESS),
                .i64 = ox_int_type(ctx, 64, OX_SIGNLESS),
                .ptr = ox_llvm_ptr_type(ctx, OX_MIR_GENERIC),
+               .in_bounds = ox_i32_attr(ctx, OX_LLVM_GEP_INBOUNDS),
                .passings = ox_map_create(arena),
                .images = ox_map_create(arena)};
 }
@@ -34,6 +35,20 @@ OxType *ox_lower_storage_type(Lower *l, const OxType *type) {
   if (mir_is_aggregate(type) || mir_is_vector(type))
     return ox_llvm_array_type(l->ctx, l->i8, ox_mir_size(type));
   return mir_is_bool(type) ? l->i8 : ox_mir_machine_type(type);
+}
+
+static OxAttr *number(Lower *l, uint64_t value) {
+  if (value >= SMALL_NUMBERS)
+    return ox_i64_attr(l->ctx, (int64_t)value);
+  return l->numbers[value] ? l->numbers[value]
+                           : (l->numbers[value] = ox_i64_attr(l->ctx, (int64_t)value));
+}
+
+static OxAttr *gep_indices(Lower *l, int32_t index) {
+  OxAttr *once = NULL, **kept = index == OX_LLVM_DYNAMIC_INDEX    ? &l->dynamic_index
+                                : (uint32_t)index < SMALL_NUMBERS ? &l->offsets[index]
+                                                                  : &once;
+  return *kept ? *kept : (*kept = ox_dense_array_attr(l->ctx, l->i32, &index, 1));
 }
 
 // ---- Values ----
@@ -92,7 +107,7 @@ static OxValue *compare(Lower *l, const char *name, size_t slot, int predicate,
                         OxValue *const *args) {
   ox_begin(l->b, name);
   ox_add_operands(l->b, args, 2);
-  ox_add_attr_at(l->b, slot, ox_i64_attr(l->ctx, predicate));
+  ox_add_attr_at(l->b, slot, number(l, (uint64_t)predicate));
   ox_add_result(l->b, ox_lower_shaped_like(ox_value_type(args[0]), l->i1));
   return ox_finish_value(l->b);
 }
@@ -171,9 +186,8 @@ static OxValue *gep(Lower *l, OxValue *base, OxType *element, int32_t constant, 
                     bool in_bounds) {
   ox_begin(l->b, "llvm.getelementptr");
   ox_add_operands(l->b, (OxValue *[]){base, index}, index ? 2 : 1);
-  ox_add_attr_at(l->b, OX_LLVM_GEP_FLAGS,
-                 in_bounds ? ox_i32_attr(l->ctx, OX_LLVM_GEP_INBOUNDS) : NULL);
-  ox_add_attr_at(l->b, OX_LLVM_GEP_INDICES, ox_dense_array_attr(l->ctx, l->i32, &constant, 1));
+  ox_add_attr_at(l->b, OX_LLVM_GEP_FLAGS, in_bounds ? l->in_bounds : NULL);
+  ox_add_attr_at(l->b, OX_LLVM_GEP_INDICES, gep_indices(l, constant));
   ox_add_attr_at(l->b, OX_LLVM_GEP_TYPE, ox_type_attr(element));
   ox_add_result(l->b, ox_value_type(base));
   return ox_finish_value(l->b);
@@ -196,7 +210,7 @@ OxValue *ox_emit_index(Lower *l, OxValue *base, const OxType *element, OxValue *
 
 static void add_access(Lower *l, Place place) {
   ox_add_operand(l->b, place.address);
-  ox_add_attr_at(l->b, OX_LLVM_ALIGNMENT, ox_i64_attr(l->ctx, (int64_t)place.align));
+  ox_add_attr_at(l->b, OX_LLVM_ALIGNMENT, number(l, place.align));
   if (place.is_volatile)
     ox_add_attr_at(l->b, OX_LLVM_VOLATILE, ox_unit_attr(l->ctx));
 }
@@ -241,11 +255,11 @@ Place ox_emit_alloca(Lower *l, const OxType *type, uint64_t align) {
 }
 
 Place ox_emit_stack(Lower *l, OxType *llvm_type, uint64_t align) {
-  OxValue *one = ox_emit_bits(l, l->i32, 1);
+  l->one = l->one ? l->one : ox_emit_bits(l, l->i32, 1);
   ox_begin(l->b, "llvm.alloca");
-  ox_add_operand(l->b, one);
+  ox_add_operand(l->b, l->one);
   ox_add_attr_at(l->b, OX_LLVM_ALLOCA_TYPE, ox_type_attr(llvm_type));
-  ox_add_attr_at(l->b, OX_LLVM_ALLOCA_ALIGNMENT, ox_i64_attr(l->ctx, (int64_t)align));
+  ox_add_attr_at(l->b, OX_LLVM_ALLOCA_ALIGNMENT, number(l, align));
   ox_add_result(l->b, l->ptr);
   return (Place){hoist(l, ox_finish_value(l->b)), align};
 }

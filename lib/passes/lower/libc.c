@@ -23,6 +23,7 @@ typedef struct Run {
   OxMap *maths; // by op kind
   OxSymbolTable *symbols;
   OxOp *printf, *assert_fail; // their declarations, or NULL
+  Needs needs;
   bool changed;
 } Run;
 
@@ -104,8 +105,10 @@ static bool convert_op(Run *run, OxOp *op) {
 }
 
 static bool convert_function(Run *run, OxOp *function) {
+  ox_lower_leave_function(&run->l);
+  run->l.needs = &run->needs;
   run->l.entry = ox_op_body(function);
-  run->l.last_hoisted = NULL;
+
   run->l.hoisted = ox_map_create(run->l.arena);
   for (OxOp *op = ox_walk_next(function, function), *next; op; op = next) {
     next = ox_walk_next(function, op);
@@ -125,8 +128,7 @@ static OxOp *declaration(const Run *run, const char *name, OxType *type) {
 
 static bool convert_module(Run *run, OxOp *module) {
   Lower *l = &run->l;
-  Needs needs = {0};
-  l->needs = &needs;
+  run->needs.count = 0;
   if (!(run->symbols = ox_symbol_table_create(l->arena, module)))
     return false;
   run->printf = declaration(run, "printf", ox_lower_printf_type(l));
@@ -134,9 +136,7 @@ static bool convert_module(Run *run, OxOp *module) {
   OX_EACH_OP(op, ox_op_body(module))
     if (ox_llvm_op(op) == OX_LLVM_FUNC && ox_op_body(op) && !convert_function(run, op))
       return false;
-  bool ok = ox_lower_meet_needs(l, run->symbols, NULL, &needs);
-  l->needs = NULL;
-  return ok;
+  return ox_lower_meet_needs(l, run->symbols, NULL, &run->needs);
 }
 
 bool ox_convert_libc_to_device(OxPass *pass, OxOp *root) {

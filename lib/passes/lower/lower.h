@@ -40,6 +40,13 @@ typedef struct Split {
   OxAttr *message;
 } Split;
 
+typedef struct Lowered {
+  const OxValue *aggregate;
+  Parts parts;
+} Lowered;
+
+enum { SMALL_NUMBERS = 128 };
+
 struct Lower {
   // What lasts as long as the thread works.
   OxContext *ctx;
@@ -49,13 +56,17 @@ struct Lower {
   OxType *i1, *i8, *i32, *i64, *ptr;
   OxMap *passings, *images;
   OX_VEC(OxValue *) scratch;
+  // Attributes that are needed all the time: i64 numbers, and indices of a getelementptr.
+  OxAttr *numbers[SMALL_NUMBERS], *offsets[SMALL_NUMBERS], *dynamic_index, *in_bounds;
   // What lasts for one function.
   OxArena *arena;
   OxConversion *c;
   OxOp *function, *last_hoisted;
   OxBlock *entry;
   OxValue *result_address, **parameters; // the new values of those that are scalars
-  OxMap *parts, *hoisted;
+  OX_VEC(Lowered) aggregates;            // by the id of the value
+  OxMap *hoisted;
+  OxValue *one; // the count of every alloca
   Needs *needs;
   OX_VEC(Split) splits;
   bool failed;

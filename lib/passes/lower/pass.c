@@ -124,7 +124,6 @@ static Lower *worker_at(Run *run, unsigned index) {
 static bool lower_body(Run *run, Lower *l, OxOp *op) {
   l->function = op;
   l->entry = ox_op_body(op);
-  l->parts = ox_map_create(l->arena);
   l->hoisted = ox_map_create(l->arena);
   return ox_lower_begin_blocks(l) && ox_convert(run->converter, op, l) && ox_lower_end_blocks(l);
 }

@@ -33,9 +33,9 @@ Parts ox_lower_get(Lower *l, OxValue *value) {
   const OxType *type = ox_value_type(value);
   if (!mir_is_aggregate(type))
     return ox_lower_one(l, ox_converted(l->c, value));
-  Parts parts = ox_map_get(l->parts, value);
-  if (parts)
-    return parts;
+  uint32_t id = ox_value_id(value);
+  if (id < l->aggregates.count && l->aggregates.items[id].aggregate == value)
+    return l->aggregates.items[id].parts;
   ox_error(l->ctx, ox_value_loc(value), "cannot lower %s that another dialect's op gives",
            ox_type_str(type));
   l->failed = true;
@@ -64,7 +64,9 @@ bool ox_lower_set(Lower *l, OxValue *value, Parts parts) {
     if (!takes_aggregate(ox_use_op(use), type))
       return ox_op_error(ox_use_op(use), "uses %s, which only mir ops can take through lowering",
                          ox_type_str(type));
-  return ox_map_set(l->parts, value, parts);
+  ox_value_set_id(value, (uint32_t)l->aggregates.count);
+  OX_PUSH(l->arena, l->aggregates, (Lowered){value, parts});
+  return true;
 }
 
 // ---- Between leaves ----
