@@ -86,30 +86,43 @@ static bool has_unique_parameter(const OxOp *function) {
   return false;
 }
 
-static void strip(Graph *g, OxOp *function) {
-  OxContext *ctx = ox_op_context(function);
+static void strip(Lower *l, OxOp *function) {
   const OxAttr *old = ox_op_attr_at(function, OX_LLVM_FUNC_ARG_ATTRS);
-  OxAttr **dicts = OX_NEW(g->arena, OxAttr *, ox_attr_count(old));
-  for (size_t i = 0; i < ox_attr_count(old); i++) {
-    OxAttr *dict = ox_attr_at(old, i);
-    dicts[i] = is_unique(dict) ? ox_dict_with(ctx, dict, "llvm.noalias", NULL) : dict;
+  OxAttr *stripped = ox_map_get(l->stripped, old);
+  if (!stripped) {
+    OxAttr **dicts = OX_NEW(l->arena, OxAttr *, ox_attr_count(old));
+    for (size_t i = 0; i < ox_attr_count(old); i++) {
+      OxAttr *dict = ox_attr_at(old, i);
+      dicts[i] = is_unique(dict) ? ox_dict_with(l->ctx, dict, "llvm.noalias", NULL) : dict;
+    }
+    ox_map_set(l->stripped, old, stripped = ox_array_attr(l->ctx, dicts, ox_attr_count(old)));
   }
-  ox_op_set_attr(function, "arg_attrs", ox_array_attr(ctx, dicts, ox_attr_count(old)));
+  ox_op_set_attr(function, "arg_attrs", stripped);
 }
 
-void ox_lower_guard_barriers(OxArena *arena, const OxSymbolTable *symbols, OxOp *const *functions,
-                             size_t count) {
-  Graph g = {arena, symbols, ox_map_create(arena)};
+bool ox_lower_guard_function(Lower *l, OxOp *function) {
+  if (ox_llvm_op(function) != OX_LLVM_FUNC || !has_unique_parameter(function))
+    return false;
+  bool calls = false;
+  for (OxOp *op = function; (op = ox_walk_next(function, op));) {
+    if (may_synchronise(op))
+      return strip(l, function), false;
+    calls |= ox_llvm_op(op) == OX_LLVM_CALL;
+  }
+  return calls;
+}
+
+void ox_lower_guard_callers(Lower *l, const OxSymbolTable *symbols, OxOp *const *functions,
+                            size_t count) {
+  Graph g = {l->arena, symbols, ox_map_create(l->arena)};
   for (size_t i = 0; i < count; i++)
-    if (has_unique_parameter(functions[i]))
-      node_of(&g, functions[i]);
-  size_t roots = g.all.count;
+    node_of(&g, functions[i]);
   for (size_t i = 0; i < g.all.count; i++)
     scan(&g, g.all.items[i]);
   for (size_t i = 0; i < g.marked.count; i++)
     for (size_t k = 0; k < g.marked.items[i]->callers.count; k++)
       mark(&g, g.marked.items[i]->callers.items[k]);
-  for (size_t i = 0; i < roots; i++)
+  for (size_t i = 0; i < count; i++)
     if (g.all.items[i]->synchronises)
-      strip(&g, g.all.items[i]->function);
+      strip(l, functions[i]);
 }

@@ -173,7 +173,7 @@ static OxAttr *loop_annotation(Lower *l, const OxAttr *hint) {
 
 bool ox_lower_begin_blocks(Lower *l) {
   OxRegion *region = ox_block_region(l->entry);
-  if (has_hints(region)) {
+  if (ox_block_next(l->entry) && has_hints(region)) {
     const OxDomTree *tree = ox_dom_tree_create(l->arena, region);
     ox_erase_unreachable(tree, region);
     move_hints(l, tree, region);

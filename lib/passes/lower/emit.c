@@ -13,6 +13,7 @@ void ox_lower_init(Lower *l, OxContext *ctx, OxArena *arena) {
                .ptr = ox_llvm_ptr_type(ctx, OX_MIR_GENERIC),
                .in_bounds = ox_i32_attr(ctx, OX_LLVM_GEP_INBOUNDS),
                .passings = ox_map_create(arena),
+               .stripped = ox_map_create(arena),
                .images = ox_map_create(arena)};
 }
 

@@ -227,6 +227,23 @@ static Signature lower_signature(Lower *l, const OxType *signature, const OxOp *
                      unless_empty(l, dicts, count), unless_empty(l, &result_dict, 1)};
 }
 
+static const Signature *known_signature(Lower *l, OxType *type, const OxOp *function) {
+  const OxAttr *key = ox_type_attr(type);
+  OxAttr *promises = function ? ox_op_attr_at(function, MIR_S_ARG_ATTRS) : NULL;
+  if (promises || mir_op(function) == MIR_KERNEL) {
+    OxAttr *parts[] = {ox_type_attr(type), ox_bool_attr(l->ctx, mir_op(function) == MIR_KERNEL),
+                       promises};
+    key = ox_array_attr(l->ctx, parts, promises ? 3 : 2);
+  }
+  Signature *known = ox_map_get(l->passings, key);
+  if (!known) {
+    known = OX_NEW(l->lasting, Signature, 1);
+    *known = lower_signature(l, type, function);
+    ox_map_set(l->passings, key, known);
+  }
+  return known;
+}
+
 static void add_kernel_attrs(Lower *l, const OxOp *op) {
   static const char *const names[] = {"nvvm.maxntid", "nvvm.reqntid", "nvvm.cluster_dim",
                                       "nvvm.minctasm", "nvvm.maxnreg"};
@@ -240,7 +257,7 @@ static void add_kernel_attrs(Lower *l, const OxOp *op) {
 }
 
 OxOp *ox_lower_signature(Lower *l, OxOp *op) {
-  Signature signature = lower_signature(l, mir_symbol_type(op), op);
+  Signature signature = *known_signature(l, mir_symbol_type(op), op);
   OxAttr *unit = ox_unit_attr(l->ctx);
   ox_begin(l->b, "llvm.func");
   ox_lower_add_attrs(l, ox_op_extra_attrs(op));
@@ -315,22 +332,14 @@ static size_t pack_arguments(Lower *l, OxOp *op, size_t first, OxValue **args) {
   return count;
 }
 
-static const Signature *call_signature(Lower *l, const OxType *type) {
-  Signature *known = ox_map_get(l->passings, type);
-  if (!known) {
-    known = OX_NEW(l->lasting, Signature, 1);
-    *known = lower_signature(l, type, NULL);
-    ox_map_set(l->passings, type, known);
-  }
-  return known;
-}
-
 static bool call(Lower *l, OxOp *op) {
   bool indirect = mir_op(op) == MIR_CALL_INDIRECT;
   OxAttr *callee = indirect ? NULL : ox_op_attr_at(op, 0);
   const Signature *signature =
-      call_signature(l, indirect ? ox_attr_as_type(ox_type_param(ox_op_operand_type(op, 0), 0))
-                                 : mir_symbol_type(ox_symbol_lookup(l->symbols, callee)));
+      known_signature(l,
+                      indirect ? ox_attr_as_type(ox_type_param(ox_op_operand_type(op, 0), 0))
+                               : mir_symbol_type(ox_symbol_lookup(l->symbols, callee)),
+                      NULL);
   const OxType *type = ox_op_result_type(op, 0);
   Passing p = result_passing(l, type);
   Parts parts = type && !p.type ? ox_lower_fresh(l, type) : NULL;

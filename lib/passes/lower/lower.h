@@ -54,7 +54,7 @@ struct Lower {
   OxArena *lasting;
   const OxSymbolTable *symbols; // of the input
   OxType *i1, *i8, *i32, *i64, *ptr;
-  OxMap *passings, *images;
+  OxMap *passings, *images, *stripped;
   OX_VEC(OxValue *) scratch;
   // Attributes that are needed all the time: i64 numbers, and indices of a getelementptr.
   OxAttr *numbers[SMALL_NUMBERS], *offsets[SMALL_NUMBERS], *dynamic_index, *in_bounds;
@@ -229,9 +229,11 @@ bool ox_lower_end_blocks(Lower *l);
 void ox_lower_check(Lower *l, OxValue *condition, OxAttr *message);
 // Makes the tables and declarations that ops need, at the end of the module.
 bool ox_lower_meet_needs(Lower *l, OxSymbolTable *symbols, OxMap *tables, const Needs *needs);
-// Corrects the aliasing facts of lowered functions for the barriers that they reach.
-void ox_lower_guard_barriers(OxArena *arena, const OxSymbolTable *symbols, OxOp *const *functions,
-                             size_t count);
+// Corrects a lowered function's aliasing facts for its own barriers. If it returns true, they
+// depend on its callees, and it goes to ox_lower_guard_callers() once all are lowered.
+bool ox_lower_guard_function(Lower *l, OxOp *function);
+void ox_lower_guard_callers(Lower *l, const OxSymbolTable *symbols, OxOp *const *functions,
+                            size_t count);
 
 // ---- The rules, by op code. Each file has a table with gaps. ----
 

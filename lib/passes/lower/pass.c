@@ -7,6 +7,7 @@
 typedef struct Job {
   OxOp *op, *lowered;
   Needs needs;
+  bool needs_guard;
 } Job;
 
 typedef struct Run {
@@ -143,6 +144,7 @@ static bool lower_job(void *data, size_t index, unsigned worker) {
       (job->lowered || !mir_op(job->op)) && (!ox_op_body(job->op) || lower_body(run, l, job->op));
   if (ok && job->lowered && ox_op_body(job->op))
     ox_region_take(ox_op_region(job->lowered, 0), NULL, ox_op_region(job->op, 0));
+  job->needs_guard = ok && job->lowered && ox_lower_guard_function(l, job->lowered);
   ox_arena_destroy(l->arena);
   ox_lower_leave_function(l);
   return ok;
@@ -214,7 +216,7 @@ static bool lower_module(Run *run, OxOp *module) {
   OX_VEC(OxOp *) functions = {0};
   for (const Job *job = run->jobs.items; job < run->jobs.items + run->jobs.count; job++)
     if (job->lowered) {
-      if (ox_llvm_op(job->lowered) == OX_LLVM_FUNC && ox_op_body(job->lowered))
+      if (job->needs_guard)
         OX_PUSH(run->arena, functions, job->lowered);
       ox_op_move(job->lowered, NULL, job->op);
       ox_op_erase(job->op);
@@ -225,7 +227,7 @@ static bool lower_module(Run *run, OxOp *module) {
   for (size_t i = 0; ok && i < run->jobs.count; i++)
     ok = ox_lower_meet_needs(worker_at(run, 0), symbols, tables, &run->jobs.items[i].needs);
   if (ok)
-    ox_lower_guard_barriers(run->arena, symbols, functions.items, functions.count);
+    ox_lower_guard_callers(worker_at(run, 0), symbols, functions.items, functions.count);
   return ok;
 }
 
