@@ -235,14 +235,15 @@ void ox_emit_store(Lower *l, OxValue *value, Place to) {
   ox_finish(l->b);
 }
 
-static OxAttr *alignment_dict(Lower *l, uint64_t align) {
-  return align > 1 ? ox_dict_with(l->ctx, NULL, "llvm.align", ox_i64_attr(l->ctx, (int64_t)align))
-                   : ox_dict_attr(l->ctx, NULL, 0);
+// An alignment of 1 is stated too: without one, libNVVM assumes the best.
+static OxAttr *alignment_dict(Lower *l, Place place) {
+  return ox_llvm_type_kind(ox_value_type(place.address)) == OX_LLVM_PTR_TYPE
+             ? ox_dict_with(l->ctx, NULL, "llvm.align", number(l, place.align))
+             : ox_dict_attr(l->ctx, NULL, 0);
 }
 
 void ox_emit_bulk(Lower *l, const char *name, Place to, Place from, OxValue *size) {
-  OxAttr *dicts[] = {alignment_dict(l, to.align), alignment_dict(l, from.align),
-                     alignment_dict(l, 1)};
+  OxAttr *dicts[] = {alignment_dict(l, to), alignment_dict(l, from), ox_dict_attr(l->ctx, NULL, 0)};
   ox_begin(l->b, name);
   ox_add_operands(l->b, (OxValue *[]){to.address, from.address, size}, 3);
   ox_add_attr_at(l->b, OX_LLVM_MEM_IS_VOLATILE,

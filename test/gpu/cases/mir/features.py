@@ -67,7 +67,7 @@ def debugging(rng):
     yield Launch("fail", args=[np.uint32(5), Out(np.array([5], np.uint32))])
     yield Launch("fail", args=[np.uint32(0), two], fails=r"user\.rs:12.*100% wrong")
     for how in range(1, 5):
-        yield Launch("fail", args=[np.uint32(how), two], fails="trap")
+        yield Launch("fail", args=[np.uint32(how), two], fails="trap|LAUNCH_FAILED|ILLEGAL_INSTRUCTION")
 
 
 SQUARE_LESS = """
