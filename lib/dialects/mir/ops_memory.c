@@ -7,19 +7,29 @@ static OxType *indexed_element(const OxOp *op) {
   return mir_is_slice(base) ? pointee : mir_is_sequence(pointee) ? ox_mir_element(pointee) : NULL;
 }
 
+// The bits that the offset of an op's result from its first operand may have, if the op gives the
+// address of a part. The verifier asks about ops that it has yet to check.
+static bool part_offset(const OxOp *op, uint64_t *bits) {
+  MirOpCode code = mir_op(op);
+  if ((code != MIR_FIELD_ADDR && code != MIR_PAYLOAD_ADDR && code != MIR_ELEM_ADDR) ||
+      mir_type(ox_op_operand_type(op, 0)) != MIR_PTR)
+    return false;
+  const OxType *whole = mir_pointee(op, 0);
+  int64_t offset = code == MIR_FIELD_ADDR ? ox_mir_offset_of(whole, mir_uint_at(op, 0))
+                   : code == MIR_PAYLOAD_ADDR
+                       ? ox_mir_payload_offset_of(whole, mir_uint_at(op, MIR_S_VARIANT),
+                                                  mir_uint_at(op, MIR_S_FIELD))
+                   : ox_mir_type_fault(whole) ? -1
+                                              : ox_mir_size_of(indexed_element(op));
+  *bits |= offset < 0 ? 0 : (uint64_t)offset;
+  return offset >= 0;
+}
+
 uint64_t ox_mir_address_align(const OxValue *address) {
   uint64_t offsets = 0;
-  // Each step goes to the type that holds this one, so the nesting limit bounds the walk.
-  for (const OxOp *op; (op = ox_value_op(address)); address = ox_op_operand(op, 0)) {
-    if (mir_op(op) == MIR_FIELD_ADDR)
-      offsets |= ox_mir_part(mir_pointee(op, 0), mir_uint_at(op, 0)).offset;
-    else if (mir_op(op) == MIR_PAYLOAD_ADDR)
-      offsets |= ox_mir_payload(op).offset;
-    else if (mir_op(op) == MIR_ELEM_ADDR && !mir_is_slice(ox_op_operand_type(op, 0)))
-      offsets |= ox_mir_size(indexed_element(op));
-    else
-      break;
-  }
+  // Each step goes to the type that holds this one; a vector is one level more than the limit.
+  for (int step = 0; step <= MIR_MAX_DEPTH && part_offset(ox_value_op(address), &offsets); step++)
+    address = ox_op_operand(ox_value_op(address), 0);
   return mir_align_at(ox_mir_align(ox_mir_element(ox_value_type(address))), offsets);
 }
 

@@ -1,8 +1,8 @@
 // Takes `noalias` from the writable parameters of functions that synchronise threads.
 //
 // LLVM holds that a call cannot touch memory behind a `noalias` parameter that it is not given, so
-// it would move loads and stores across a barrier. A frontend's "unique" does not rule out that the
-// threads of a launch talk through that memory.
+// it would move loads and stores across a barrier, or a call that takes a lock. A frontend's
+// "unique" does not rule out that the threads of a launch talk through that memory.
 #include "passes/lower/lower.h"
 
 typedef struct Node {
@@ -39,11 +39,19 @@ static bool starts_with(const OxAttr *name, const char *prefix) {
   return strncmp(ox_attr_bytes(name), prefix, strlen(prefix)) == 0;
 }
 
-// Fences and atomics are instructions, whose order LLVM keeps by itself.
 static bool may_synchronise(OxOp *op) {
   switch (ox_llvm_op(op)) {
   case OX_LLVM_NOT_LLVM:
     return ox_op_effects(op) & OX_SIDE_EFFECT;
+  case OX_LLVM_FENCE:
+    return true;
+  case OX_LLVM_LOAD:
+  case OX_LLVM_STORE:
+  case OX_LLVM_ATOMICRMW:
+    return mir_uint_at(op, OX_LLVM_ORDERING) > OX_LLVM_MONOTONIC;
+  case OX_LLVM_CMPXCHG:
+    return OX_MAX(mir_uint_at(op, OX_LLVM_ORDERING), mir_uint_at(op, OX_LLVM_CMPXCHG_FAILURE)) >
+           OX_LLVM_MONOTONIC;
   case OX_LLVM_INLINE_ASM:
     return ox_op_attr_at(op, OX_LLVM_ASM_SIDE_EFFECTS);
   case OX_LLVM_CALL_INTRINSIC:

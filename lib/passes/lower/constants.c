@@ -122,6 +122,8 @@ OxAttr *ox_lower_image(Lower *l, const OxType *type, const OxAttr *value) {
 
 OxValue *ox_lower_symbol_address(Lower *l, OxAttr *symbol, int64_t offset, OxType *type) {
   const OxOp *target = ox_symbol_lookup(l->symbols, symbol);
+  if (lower_is_dynamic(target))
+    symbol = ox_symbol_attr(l->ctx, ox_symbol_name(l->dynamic_shared));
   uint64_t space = mir_op(target) == MIR_GLOBAL ? mir_uint_at(target, MIR_S_SPACE) : 0;
   OxValue *address =
       ox_emit_leaf(l, "llvm.mlir.addressof", symbol, ox_llvm_ptr_type(l->ctx, (unsigned)space));
@@ -169,6 +171,7 @@ static Place table(Lower *l, OxAttr *image, uint64_t align) {
   OxValue *address =
       ox_emit_leaf(l, "llvm.mlir.addressof", NULL, ox_llvm_ptr_type(l->ctx, OX_MIR_GLOBAL));
   OX_PUSH(l->lasting, *l->needs, (Need){ox_value_op(address), image, align});
+  l->failed |= !image;
   return (Place){ox_emit_space_cast(l, address, OX_MIR_GENERIC), align};
 }
 
@@ -277,13 +280,15 @@ OxOp *ox_lower_global(Lower *l, OxOp *op) {
   const OxType *type = mir_symbol_type(op);
   const OxAttr *value = ox_op_attr_at(op, MIR_S_VALUE);
   uint64_t space = mir_uint_at(op, MIR_S_SPACE);
-  bool is_dynamic = ox_op_attr_at(op, MIR_S_DYNAMIC);
+  bool is_dynamic = lower_is_dynamic(op);
   bool is_local = !is_dynamic && (space == OX_MIR_SHARED || ox_op_attr_at(op, MIR_S_PRIVATE));
   // The host may write what it can name, constant memory too.
   bool host_writes = !is_local && (space == OX_MIR_CONSTANT || ox_op_attr_at(op, MIR_S_MUT));
   OxAttr *image = value ? ox_lower_image(l, type, value) : NULL;
+  if (value && !image)
+    return NULL;
   begin_global(l, ox_op_attr_at(op, MIR_S_NAME), is_local ? OX_LLVM_INTERNAL : OX_LLVM_EXTERNAL,
-               space, OX_MAX(ox_mir_align(type), mir_uint_at(op, MIR_S_GLOBAL_ALIGN)));
+               space, lower_global_align(op));
   ox_lower_add_attrs(l, ox_op_extra_attrs(op));
   if (!host_writes && !ox_op_attr_at(op, MIR_S_MUT))
     ox_add_attr_at(l->b, OX_LLVM_GLOBAL_CONSTANT, ox_unit_attr(l->ctx));

@@ -200,6 +200,7 @@ static OxOp *build_asm(Lower *l, const OxOp *op, const Assembly *a) {
   ox_add_attr_at(l->b, OX_LLVM_ASM_CONSTRAINTS,
                  ox_bytes_attr(l->ctx, a->constraints.data, a->constraints.size));
   ox_add_attr(l->b, "no_unwind", ox_unit_attr(l->ctx));
+  ox_add_attr(l->b, "mir.divergent", ox_op_attr_at(op, MIR_S_DIVERGENT));
   if (ox_op_attr_at(op, MIR_S_PURE))
     ox_add_attr_at(l->b, OX_LLVM_ASM_MEMORY, ox_lower_no_memory(l));
   else

@@ -53,6 +53,7 @@ struct Lower {
   OxBuilder *b;
   OxArena *lasting;
   const OxSymbolTable *symbols; // of the input
+  const OxOp *dynamic_shared;   // the one that all of the module's stand for
   OxType *i1, *i8, *i32, *i64, *ptr;
   OxMap *passings, *images, *stripped;
   OX_VEC(OxValue *) scratch;
@@ -86,6 +87,14 @@ static inline size_t lower_part_count(const OxType *type) {
 // Whether a constant of this type is better copied from a table than stored leaf by leaf.
 static inline bool lower_is_table(const OxType *type) {
   return lower_is_large(type) || lower_part_count(type) > 8;
+}
+
+static inline bool lower_is_dynamic(const OxOp *op) {
+  return mir_op(op) == MIR_GLOBAL && ox_op_attr_at(op, MIR_S_DYNAMIC);
+}
+
+static inline uint64_t lower_global_align(const OxOp *global) {
+  return OX_MAX(ox_mir_align(mir_symbol_type(global)), mir_uint_at(global, MIR_S_GLOBAL_ALIGN));
 }
 
 // ---- emit.c: single LLVM ops ----

@@ -16,6 +16,7 @@ typedef struct Run {
   OxConverter *converter;
   Rule rules[MIR_OP_CODES];
   const OxSymbolTable *symbols;
+  const OxOp *dynamic_shared;
   OX_VEC(Job) jobs;
   Lower **workers;
 } Run;
@@ -119,6 +120,7 @@ static Lower *worker_at(Run *run, unsigned index) {
     ox_lower_init(run->workers[index] = OX_NEW(arena, Lower, 1), run->ctx, arena);
   }
   run->workers[index]->symbols = run->symbols;
+  run->workers[index]->dynamic_shared = run->dynamic_shared;
   return run->workers[index];
 }
 
@@ -175,6 +177,10 @@ static bool find_jobs(Run *run, OxOp *module) {
     if (!mir_op(op) && !ox_op_has_trait(op, OX_FUNCTION))
       return ox_op_error(op, "holds mir ops or types, but is not a function");
     OX_PUSH(run->arena, run->jobs, (Job){op});
+    // These all have one address, but LLVM takes different symbols for different objects.
+    if (lower_is_dynamic(op) &&
+        (!run->dynamic_shared || lower_global_align(op) > lower_global_align(run->dynamic_shared)))
+      run->dynamic_shared = op;
   }
   return true;
 }
@@ -205,6 +211,7 @@ static bool prune(OxOp *module) {
 
 static bool lower_module(Run *run, OxOp *module) {
   run->jobs.count = 0;
+  run->dynamic_shared = NULL;
   if (!prune(module) || !find_jobs(run, module))
     return false;
   if (!run->jobs.count)

@@ -35,6 +35,7 @@ def kernels(rng):
     yield Launch("rows", block=(16, 4), args=[Out(products)])
     mirrored = np.arange(128, dtype=np.uint32)[::-1] * 2 + 1
     yield Launch("mirror", block=128, shared=512, args=[Out(mirrored)])
+    yield Launch("overlaid", shared=4, args=[Out(np.array([0x3F800000], np.uint32))])
     ints = np.array([8 * 127 * 64, 127, 3 * 1024], np.uint64)
     totals = [ints, np.array([512.0]), np.array([1024, 0], np.float16)]
     yield Launch("count", grid=8, block=128, args=[InOut(np.zeros_like(t), t) for t in totals])
