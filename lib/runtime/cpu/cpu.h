@@ -156,6 +156,7 @@ typedef struct OxCpuThread {
   uint32_t workspace[2];  // the address of the word for grid-wide barriers, low half first
   struct OxCpuBlock *block;
   struct OxRaces *races;
+  uint8_t *settled; // 1 for each granule of shared memory whose further reads need no check
   char *shared;           // the address of offset 0
   char *locals;           // the block's locals that last across stops
   OxRange *ranges;        // for each site, the global memory that it last reached
@@ -178,7 +179,8 @@ typedef struct OxCpuKernel {
   size_t row_bytes;        // of one thread's items in all rows
   size_t local_bytes;      // for each thread
   size_t *arg_offsets, arg_bytes;
-  bool spins, synchronises_widely; // the latter: by more than warps and whole blocks
+  bool spins, synchronises_warps;
+  bool synchronises_widely; // by more than warps and whole blocks
 } OxCpuKernel;
 
 typedef struct OxJit OxJit;

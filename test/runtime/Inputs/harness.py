@@ -39,3 +39,11 @@ class Case(unittest.TestCase):
         """`args` holds the values of --arg, and `flags` the rest, each between spaces."""
         words = [f"--arg={arg}" for arg in args.split()] + flags.split()
         return self.tool("ox-run", file, f"--device={self.device}", *words, **options)
+
+    def cuda(self, source, *flags):
+        """Imports CUDA C++ that uses the GPU suite's device.h, and returns the module's path."""
+        script = ROOT / "test/gpu/cases/executor/compile.sh"
+        done = subprocess.run([script, *flags, source], capture_output=True, text=True, check=False)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        Path("cuda.oxir").write_text(done.stdout)
+        return "cuda.oxir"

@@ -68,13 +68,24 @@ typedef struct Origin {
   bool parameter;  // a kernel's argument that is passed by value
 } Origin;
 
+// The pointer that an op's result is derived from, or NULL. A slice is packed and unpacked again on
+// its way to a function.
+static OxValue *source_of(const OxOp *op) {
+  OxLlvmOp code = ox_llvm_op(op);
+  if (code == OX_LLVM_GEP || code == OX_LLVM_ADDRSPACECAST)
+    return ox_op_operand(op, 0);
+  OxAttr *position = code == OX_LLVM_EXTRACTVALUE ? ox_op_attr_at(op, 0) : NULL;
+  while (ox_attr_count(position) == 1 && ox_llvm_op(op = ox_value_op(ox_op_operand(op, 0))) == OX_LLVM_INSERTVALUE)
+    if (ox_attr_int_at(ox_op_attr_at(op, 0), 0) == ox_attr_int_at(position, 0))
+      return ox_op_operand(op, 1);
+  return NULL;
+}
+
 static Origin origin_of(const OxUnit *u, OxValue *pointer) {
   enum { FURTHEST = 64 };
   OxOp *op = ox_value_op(pointer);
-  for (int i = 0;
-       i < FURTHEST && (ox_llvm_op(op) == OX_LLVM_GEP || ox_llvm_op(op) == OX_LLVM_ADDRSPACECAST);
-       i++)
-    op = ox_value_op(pointer = ox_op_operand(op, 0));
+  for (int i = 0; i < FURTHEST && source_of(op); i++)
+    op = ox_value_op(pointer = source_of(op));
   Origin origin = {pointer, ox_llvm_op(op) == OX_LLVM_ALLOCA ? op : NULL,
                    ox_shared_variable(u, op)};
   OxBlock *entry = ox_op_body(u->step);
@@ -120,14 +131,17 @@ bool ox_cpu_survey_op(OxUnit *u, OxOp *op) {
 
 // ---- The checks ----
 
+static void fork_likely(OxUnit *u, OxValue *condition, OxBlock *likely, OxBlock *unlikely) {
+  OxOp *fork = ox_make_fork(u, condition, likely, unlikely);
+  ox_op_set_attr(fork, "branch_weights", ox_dense_array_attr(u->ctx, u->i32, (int32_t[]){2000, 1}, 2));
+}
+
 // Leaves the builder in a block that runs before `op` unless `fine` holds. `otherwise`, if not
 // NULL, gets one that runs if it does.
 static void unless(OxUnit *u, OxOp *op, OxValue *fine, OxBlock **otherwise) {
   OxBlock *after = ox_make_cut(u, op), *slow = ox_block_create(ox_block_region(after), after);
   OxBlock *quick = otherwise ? *otherwise = ox_block_create(ox_block_region(after), slow) : after;
-  ox_make_fork(u, fine, quick, slow);
-  ox_op_set_attr(ox_block_last(ox_builder_block(u->b)), "branch_weights",
-                 ox_dense_array_attr(u->ctx, u->i32, (int32_t[]){2000, 1}, 2));
+  fork_likely(u, fine, quick, slow);
   for (OxBlock *block = otherwise ? quick : slow; block != after; block = ox_block_next(block)) {
     ox_builder_set_point(u->b, block, NULL);
     ox_make_branch(u, after);
@@ -176,6 +190,35 @@ static void note_granule(OxUnit *u, const Access *a, uint32_t site) {
                OX_VALUES(races, who, granule));
 }
 
+// Skips all that is put before the op that it returns, if a read is in bounds and of settled granules.
+static OxOp *unless_settled(OxUnit *u, OxOp *op, const Access *a, size_t variable) {
+  const OxSharedVariable *known = variable ? &u->kernel->shared.items[variable - 1] : NULL;
+  uint64_t granules = a->size >> u->kernel->granule_log;
+  if (a->mode != OX_ACCESS_READ || a->length || a->align != a->size || granules > 8)
+    return op;
+  OxValue *start = ox_make_int(u, u->i64, known ? known->offset : 0);
+  OxValue *offset = ox_make_binary(u, "llvm.sub", ox_make_shared_offset(u, a->pointer), start);
+  OxValue *size = known && !known->dynamic ? ox_make_int(u, u->i32, known->size)
+                  : known ? OX_FIELD(u, i32, dynamic_shared) : OX_FIELD(u, i32, shared_window);
+  // Rotating turns a misaligned offset into a huge index.
+  OxValue *shift = ox_make_int(u, u->i64, __builtin_ctzll(a->size));
+  OxValue *index = ox_make(u, "llvm.intr.fshr", u->i64, OX_VALUES(offset, offset, shift));
+  OxValue *count = ox_make_binary(u, "llvm.lshr", ox_make_bits(u, size, u->i64), shift);
+  OxBlock *inside;
+  unless(u, op, ox_make_compare(u, OX_LLVM_ULT, index, count), &inside);
+  OxOp *rest = ox_builder_point(u->b), *onward = ox_block_last(inside);
+  ox_builder_before(u->b, onward);
+  OxType *type = ox_int_type(u->ctx, 8 * (unsigned)granules, OX_SIGNLESS);
+  size_t first = known ? known->offset >> u->kernel->granule_log : 0;
+  OxValue *marks = ox_make_load(u, type, ox_make_address(u, OX_FIELD(u, ptr, settled), index, granules, first));
+  ox_op_set_attr(ox_value_op(marks), "alignment", ox_i64_attr(u->ctx, 1));
+  fork_likely(u, ox_make_compare(u, OX_LLVM_EQ, marks, ox_make_int(u, type, 0x0101010101010101)),
+              ox_op_block(op), ox_op_block(rest));
+  ox_erase_op(u->b, onward);
+  ox_builder_before(u->b, rest);
+  return rest;
+}
+
 static void check_access(OxUnit *u, OxOp *op, const Access *a) {
   Origin origin = origin_of(u, a->pointer);
   if (origin.parameter || (!a->length && !a->size))
@@ -188,6 +231,8 @@ static void check_access(OxUnit *u, OxOp *op, const Access *a) {
   uint32_t site = ox_add_site(u, (OxSite){.mode = a->mode | space,
                                           .align = (uint32_t)a->align,
                                           .variable = (uint32_t)origin.variable});
+  if (space == OX_ACCESS_SHARED)
+    op = unless_settled(u, op, a, origin.variable);
   OxValue *address = ox_make_bits(u, a->pointer, u->i64);
   OxBlock *quick = NULL;
   bool one_granule = a->size == 1U << u->kernel->granule_log && !(a->mode & OX_ACCESS_ATOMIC);

@@ -49,9 +49,21 @@ typedef struct Inliner {
   size_t copied;
 } Inliner;
 
+// The checker learns what an address is based on, and which call went wrong, only within a function.
+static bool helps_checks(const Inliner *in, OxOp *callee) {
+  enum { MOST_OPS = 100, BUDGET = 20000 };
+  size_t count = 0;
+  if (!in->u->check || in->copied > BUDGET)
+    return false;
+  EACH_OP_IN(op, callee)
+    if (++count > MOST_OPS || (ox_llvm_op(op) == OX_LLVM_ALLOCA && (ox_op_block(op) != ox_op_body(callee) || !ox_value_constant(ox_op_operand(op, 0)))))
+      return false;
+  return true;
+}
+
 static void queue(Inliner *in, OxOp *op, const Call *within) {
   OxOp *callee = ox_callee(in->u, op);
-  if (!callee || (within && !ox_map_get(in->waiters, callee)))
+  if (!callee || (within && !ox_map_get(in->waiters, callee) && !helps_checks(in, callee)))
     return;
   for (const Call *outer = within; outer; outer = outer->within)
     if (outer->callee == callee)
@@ -107,6 +119,13 @@ static void inline_call(Inliner *in, const Call *call) {
                           ox_block_add_arg(after, ox_op_result_type(call->op, 0), OX_UNKNOWN_LOC));
   for (size_t i = 0; i < blocks.count; i++)
     adopt(in, call, ox_map_get(map, blocks.items[i]), after, !i);
+  // With one return, uses may see the value itself, and so what it is based on.
+  OxEdge *only = ox_block_first_edge(after);
+  if (only && !ox_edge_next(only) && ox_block_arg_count(after)) {
+    ox_value_replace_uses(ox_block_arg(after, 0), ox_op_operand(ox_edge_op(only), 0));
+    ox_op_set_successor_args(ox_edge_op(only), 0, NULL, 0);
+    ox_block_erase_args(after, &(bool){true});
+  }
   ox_op_erase(call->op);
   ox_arena_destroy(scratch);
 }

@@ -184,12 +184,12 @@ void ox_make_branch(OxUnit *u, OxBlock *to) {
   ox_finish(u->b);
 }
 
-void ox_make_fork(OxUnit *u, OxValue *condition, OxBlock *yes, OxBlock *no) {
+OxOp *ox_make_fork(OxUnit *u, OxValue *condition, OxBlock *yes, OxBlock *no) {
   ox_begin(u->b, "llvm.cond_br");
   ox_add_operand(u->b, condition);
   ox_add_successor(u->b, yes, NULL, 0);
   ox_add_successor(u->b, no, NULL, 0);
-  ox_finish(u->b);
+  return ox_finish(u->b);
 }
 
 OxBlock *ox_make_cut(OxUnit *u, OxOp *op) {
@@ -203,6 +203,7 @@ void ox_make_stop(OxUnit *u, OxOp *op, OxSite site) {
   ox_make_branch(u, ox_make_cut(u, op));
   OxStop stop = {ox_block_last(before), ox_add_site(u, site)};
   OX_PUSH(u->arena, u->stops, stop);
+  u->kernel->synchronises_warps |= site.kind > OX_STOP_ACTIVEMASK;
   u->kernel->spins |= site.kind == OX_STOP_SPIN || site.kind == OX_STOP_GRID;
   ox_builder_before(u->b, op);
 }

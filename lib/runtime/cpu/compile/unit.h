@@ -127,7 +127,7 @@ OxValue *ox_make_load(OxUnit *u, OxType *type, OxValue *address);
 void ox_make_store(OxUnit *u, OxValue *value, OxValue *address);
 OxValue *ox_make_alloca(OxUnit *u, OxType *type, uint64_t alignment);
 void ox_make_branch(OxUnit *u, OxBlock *to);
-void ox_make_fork(OxUnit *u, OxValue *condition, OxBlock *yes, OxBlock *no);
+OxOp *ox_make_fork(OxUnit *u, OxValue *condition, OxBlock *yes, OxBlock *no);
 /// Moves `op` and all after it to a new block, and leaves the builder at the end of the old one.
 OxBlock *ox_make_cut(OxUnit *u, OxOp *op);
 /// A field of the OxCpuThread.

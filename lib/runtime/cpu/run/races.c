@@ -6,6 +6,9 @@
 // last meeting of the whole warp, or the entry for its thread in the present thread's vector clock.
 // The first two make the usual kernels cheap; the vectors serve masks, named barriers, mbarriers
 // and atomics. With two reads kept, a race can be missed, but none is invented.
+//
+// A granule is *settled* once two threads have read it that no writer can be ordered after before
+// the next barrier. More reads would tell nothing new, so compiled code lets them pass.
 #include "runtime/cpu/run/run.h"
 
 typedef int32_t Time;
@@ -41,6 +44,9 @@ struct OxRaces {
   uint32_t width;                  // of a vector: the warp, or all threads if the kernel needs that
   Time *vectors;                   // one for each thread, then one for each of the KEYS
   Copies *copies;
+  uint8_t *settled;
+  size_t first_settled, settled_end;
+  uint32_t apart; // two readers settle a granule if their indices differ in these bits
 };
 
 OxRaces *ox_races_create(OxCpuBlock *block, size_t shared_bytes) {
@@ -53,6 +59,9 @@ OxRaces *ox_races_create(OxCpuBlock *block, size_t shared_bytes) {
   r->width = block->kernel->synchronises_widely ? block->warp_count * OX_WARP : OX_WARP;
   r->vectors = OX_NEW(arena, Time, (size_t)(block->threads + KEYS) * r->width);
   r->copies = OX_NEW(arena, Copies, block->threads);
+  r->settled = block->thread.settled = OX_NEW(arena, uint8_t, r->cell_count + 64);
+  if (!block->kernel->synchronises_widely)
+    r->apart = block->kernel->synchronises_warps ? THREAD_MASK & -OX_WARP : THREAD_MASK;
   return r;
 }
 
@@ -74,7 +83,8 @@ void ox_races_begin(OxRaces *r) {
     memset(r->warp_joined, 0, sizeof r->warp_joined);
     r->now = 0;
   }
-  r->born = r->joined = tick(r);
+  ox_races_join_block(r);
+  r->born = r->joined;
 }
 
 // ---- Order ----
@@ -116,7 +126,13 @@ static void publish(OxRaces *r, Time *vector, uint32_t base, uint32_t lanes) {
   vector[column + lane] = now;
 }
 
-void ox_races_join_block(OxRaces *r) { r->joined = tick(r); }
+void ox_races_join_block(OxRaces *r) {
+  r->joined = tick(r);
+  if (r->settled_end)
+    memset(r->settled + r->first_settled, 0, r->settled_end - r->first_settled);
+  r->first_settled = SIZE_MAX;
+  r->settled_end = 0;
+}
 
 void ox_races_join_lanes(OxRaces *r, uint32_t base, uint32_t lanes) {
   bool wide = has_learned(r, base);
@@ -144,9 +160,9 @@ void ox_races_acquire(OxRaces *r, uint32_t base, uint32_t lanes, uint64_t key) {
 
 // ---- Accesses ----
 
-static bool conflicts(const OxRaces *r, Stamp earlier, uint32_t who) {
+static bool conflicts_since_barrier(const OxRaces *r, Stamp earlier, uint32_t who) {
   uint32_t thread = who & THREAD_MASK, other = earlier.who & THREAD_MASK;
-  if (earlier.time < r->joined || earlier.who & who & ATOMIC)
+  if (earlier.who & who & ATOMIC)
     return false;
   if (earlier.time == PENDING || other == thread)
     return earlier.time == PENDING;
@@ -157,6 +173,10 @@ static bool conflicts(const OxRaces *r, Stamp earlier, uint32_t who) {
     return true;
   }
   return earlier.time >= vector_of(r, thread)[warp_column(r, other) + other % OX_WARP];
+}
+
+static inline bool conflicts(const OxRaces *r, Stamp earlier, uint32_t who) {
+  return earlier.time >= r->joined && conflicts_since_barrier(r, earlier, who);
 }
 
 static const OxSite *site_of(const OxRaces *r, uint32_t who) {
@@ -198,9 +218,16 @@ static OX_NOINLINE void report_uninitialised(OxRaces *r, const Cell *cell, uint3
 }
 
 // Keeps the first reader since the last barrier, and the last other one.
-static inline void note_read(const OxRaces *r, Cell *cell, Stamp stamp) {
+static inline void note_read(OxRaces *r, Cell *cell, Stamp stamp) {
   bool taken = cell->reads[0].time >= r->joined && (cell->reads[0].who ^ stamp.who) & THREAD_MASK;
   cell->reads[taken] = stamp;
+  if (taken && (cell->reads[0].who ^ stamp.who) & r->apart && cell->write.time < r->joined &&
+      cell->write.time >= r->born && !((cell->reads[0].who | stamp.who) & ATOMIC)) {
+    size_t granule = (size_t)(cell - r->cells);
+    r->settled[granule] = 1;
+    r->first_settled = OX_MIN(r->first_settled, granule);
+    r->settled_end = OX_MAX(r->settled_end, granule + 1);
+  }
 }
 
 static inline void read_cell(OxRaces *r, Cell *cell, Stamp stamp) {

@@ -1,0 +1,150 @@
+#!/usr/bin/env python3
+"""Times the CPU executor beside plain C, PoCL and Numba's CUDA simulator, and with --check.
+
+It needs cc, NumPy, Numba, PyOpenCL and PoCL (Debian: pocl-opencl-icd). Compiling is left out of
+every time, every result is checked, and each figure is the least of its runs.
+"""
+
+import argparse
+import ctypes
+import importlib
+import os
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+Array = NDArray[np.float32]
+
+
+@dataclass
+class Problem:
+    kernel: str
+    label: str
+    grid: tuple[int, ...]
+    block: tuple[int, ...]
+    inputs: list[Array]
+    expected: Array
+    sizes: tuple[int, ...]  # the arguments after the buffers
+
+    def check(self, result: Array) -> None:
+        np.testing.assert_allclose(result, self.expected, rtol=1e-4)
+
+
+def draw(*shape: int) -> Array:
+    return np.random.default_rng(shape).random(shape, np.float32)
+
+
+def vecadd(n: int) -> Problem:
+    a, b = draw(n), draw(n + 1)[1:]
+    return Problem("vecadd", f"vecadd, {n}", (n // 256,), (256,), [a, b], a + b, (n,))
+
+
+def reduce(n: int) -> Problem:
+    a = draw(n)
+    return Problem("reduce", f"reduce, {n}", (n // 256,), (256,), [a], a.reshape(-1, 256).sum(1), (n,))
+
+
+def matmul(n: int) -> Problem:
+    a, b = draw(n, n), draw(n + 1, n)[1:]
+    return Problem("matmul", f"matmul, {n} x {n}", (n // 16,) * 2, (16, 16), [a, b], a @ b, (n,) * 3)
+
+
+def least(action: Callable[[], object], runs: int) -> float:
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def with_ox(p: Problem, tool: Path, flags: list[str]) -> float:
+    for i, array in enumerate([*p.inputs, p.expected]):
+        np.save(f"{i}.npy", array)
+    count = len(p.inputs)
+    args = [f"in={i}.npy" for i in range(count)] + [f"zeros=f32,{p.expected.size}"]
+    args += [f"u32={size}" for size in p.sizes if p.kernel == "matmul"]
+    command = [str(tool), str(ROOT / f"examples/{p.kernel}.oxir"), "--device=cpu", "--bench", "-q"]
+    command += [f"--grid={','.join(map(str, p.grid))}", f"--block={','.join(map(str, p.block))}"]
+    command += [f"--expect={count}={count}.npy", "--rtol=1e-4", "--no-cache", *flags]
+    output = subprocess.check_output(command + [f"--arg={arg}" for arg in args], text=True)
+    return float(re.findall(r"min ([\d.]+) us", output)[0]) * 1e-6
+
+
+def with_c(p: Problem) -> float:
+    subprocess.run(["cc", "-O2", "-shared", "-fPIC", HERE / "vecadd.c", "-o", "c.so"], check=True)
+    function = ctypes.CDLL("./c.so").vecadd
+    result = np.zeros_like(p.expected)
+    pointers = [ctypes.c_void_p(array.ctypes.data) for array in [*p.inputs, result]]
+    seconds = least(lambda: function(*pointers, ctypes.c_size_t(result.size)), 20)
+    p.check(result)
+    return seconds
+
+
+def with_pocl(p: Problem) -> float:
+    cl = importlib.import_module("pyopencl")
+    platform = next(each for each in cl.get_platforms() if "Portable" in each.name)
+    context = cl.Context(platform.get_devices()[:1])
+    queue = cl.CommandQueue(context)
+    kernel = getattr(cl.Program(context, (HERE / "kernels.cl").read_text()).build(), p.kernel)
+    result = np.zeros_like(p.expected)
+    buffers = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=a) for a in [*p.inputs, result]]
+    total = tuple(g * b for g, b in zip(p.grid, p.block, strict=True))
+    sizes = [np.uint32(size) for size in p.sizes]
+    seconds = least(lambda: kernel(queue, total, p.block, *buffers, *sizes).wait(), 20)
+    cl.enqueue_copy(queue, result, buffers[-1])
+    p.check(result)
+    return seconds
+
+
+def with_numba(p: Problem) -> float:
+    kernel: Any = getattr(importlib.import_module("simulated"), p.kernel)
+    result = np.zeros_like(p.expected)
+    seconds = least(lambda: kernel[p.grid, p.block](*p.inputs, result, *p.sizes), 1)
+    p.check(result)
+    return seconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    parser.add_argument("--threads", type=int, default=1, help="for ox and PoCL (default: 1)")
+    options = parser.parse_args()
+    os.environ["NUMBA_ENABLE_CUDASIM"] = "1"
+    os.environ["POCL_MAX_PTHREAD_COUNT"] = os.environ["POCL_CPU_MAX_CU_COUNT"] = str(options.threads)
+    tool, flags = options.build.resolve() / "bin/ox-run", [f"--threads={options.threads}"]
+    peers: dict[str, Callable[[Problem], float]] = {
+        "C, -O2": with_c,
+        "PoCL": with_pocl,
+        "Numba's simulator": with_numba,
+        "ox --check": lambda p: with_ox(p, tool, [*flags, "--check"]),
+    }
+    print("| Kernel | ox, ms | Beside | ms | Ratio to ox |\n| --- | --- | --- | --- | --- |")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for problem, names in [
+            (vecadd(1 << 24), ["C, -O2", "PoCL", "ox --check"]),
+            (reduce(1 << 22), ["PoCL", "ox --check"]),
+            (matmul(512), ["PoCL", "ox --check"]),
+            (reduce(4096), ["Numba's simulator"]),
+            (matmul(64), ["Numba's simulator"]),
+        ]:
+            ours = with_ox(problem, tool, flags)
+            for name in names:
+                theirs = peers[name](problem)
+                ratio = f"{theirs / ours:,.{0 if theirs > 100 * ours else 2}f}"
+                print(f"| {problem.label} | {ours * 1e3:.3g} | {name} | {theirs * 1e3:,.1f} | {ratio} |")
+
+
+if __name__ == "__main__":
+    main()
