@@ -212,7 +212,7 @@ static bool mend_address(Extractor *e, OxOp *op, bool in_function) {
     return ox_finish_rewrite(u, op,
                              ox_make(u, "llvm.mlir.zero", ox_op_result_type(op, 0), NULL, 0));
   }
-  return ox_cpu_refuse(op, ox_arena_format(u->arena, "code that needs the address of @%s, which %s",
+  return ox_cpu_refuse_if_reached(u, op, ox_arena_format(u->arena, "code that needs the address of @%s, which %s",
                                            ox_attr_bytes(ox_symbol_name(symbol)),
                                            is_defined(symbol) ? "is no plain function or global"
                                                               : "the module does not define"));
@@ -226,7 +226,7 @@ static bool mend_call(Extractor *e, OxOp *op, OxOp *function) {
   if (callee && (ox_llvm_op(callee) != OX_LLVM_FUNC || !is_defined(callee)))
     return true;
   if (ox_op_attr_at(op, OX_LLVM_CALL_VAR_TYPE))
-    return ox_cpu_refuse(op, "a call of a variadic function");
+    return ox_cpu_refuse_if_reached(u, op, "a call of a variadic function");
   OxAttr *symbol = callee ? ox_symbol_attr(u->ctx, ox_symbol_name(copy_of(e, callee))) : NULL;
   size_t first, count = ox_op_operand_group(op, 0, &first), thread = !callee;
   OxValue **args = OX_NEW(u->arena, OxValue *, count + 1);
@@ -299,7 +299,7 @@ bool ox_cpu_extract(OxUnit *u, OxOp *root) {
     make_step(&e);
   copy_of(&e, root);
   for (size_t i = 0; i < e.pending.count; i++) {
-    OxOp *owner = e.pending.items[i];
+    OxOp *owner = u->function = e.pending.items[i];
     for (OxOp *op = ox_walk_next(owner, owner), *next; op; op = next) {
       next = ox_walk_next(owner, op);
       if (!mend(&e, op, owner))

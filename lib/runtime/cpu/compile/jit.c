@@ -103,7 +103,7 @@ bool ox_jit_open(OxProgram *program) {
   jit->tc = (OxToolchain){.ctx = program->device->ctx,
                           .arena = program->arena,
                           .llvm_path = program->compile.llvm_path};
-  jit->passes = program->compile.opt_level == OX_O0   ? "always-inline,globaldce,function(sroa)"
+  jit->passes = program->compile.opt_level == OX_O0   ? "always-inline,function(sroa,simplifycfg),globaldce"
                 : program->compile.opt_level == OX_O1 ? "always-inline,default<O1>"
                                                       : "always-inline,default<O3>";
   return jit->ready =
@@ -128,6 +128,7 @@ void ox_jit_destroy(OxJit *jit) {
 
 typedef struct Addition {
   OxJit *jit;
+  const OxUnit *unit;
   const char *cache;
   OxBuffer *text, object;
   const char *const *names;
@@ -135,7 +136,17 @@ typedef struct Addition {
   uint64_t *addresses;
 } Addition;
 
-static bool emit_object(OxJit *jit, LLVMModuleRef module, OxBuffer *object) {
+static bool check_refusals(const Addition *add, LLVMModuleRef module) {
+  for (size_t i = 0; i < add->unit->refusals.count; i++) {
+    const OxRefusal *refusal = &add->unit->refusals.items[i];
+    if (add->jit->LLVMGetNamedFunction(module, refusal->symbol))
+      return ox_error(add->unit->ctx, refusal->loc, "%s", refusal->message);
+  }
+  return true;
+}
+
+static bool emit_object(const Addition *add, LLVMModuleRef module, OxBuffer *object) {
+  OxJit *jit = add->jit;
   LLVMPassBuilderOptionsRef options = jit->LLVMCreatePassBuilderOptions();
   jit->LLVMPassBuilderOptionsSetSLPVectorization(options, true);
   bool optimised =
@@ -143,7 +154,7 @@ static bool emit_object(OxJit *jit, LLVMModuleRef module, OxBuffer *object) {
   jit->LLVMDisposePassBuilderOptions(options);
   LLVMMemoryBufferRef buffer;
   char *message;
-  if (!optimised)
+  if (!optimised || !check_refusals(add, module))
     return false;
   if (jit->LLVMTargetMachineEmitToMemoryBuffer(jit->machine, module, OX_LLVMObjectFile, &message,
                                                &buffer))
@@ -157,7 +168,7 @@ static bool compile(void *data, OxBuffer *object) {
   Addition *add = data;
   LLVMModuleRef module =
       ox_llvm_parse(&add->jit->llvm, "kernel", ox_buffer_string(add->text), add->text->size);
-  bool ok = module && emit_object(add->jit, module, object);
+  bool ok = module && emit_object(add, module, object);
   if (module)
     add->jit->LLVMDisposeModule(module);
   return ok;
@@ -182,10 +193,10 @@ static bool compile_and_link(void *data) {
   return ok;
 }
 
-bool ox_jit_add(OxProgram *program, OxBuffer *text, const char *const *names, size_t count,
+bool ox_jit_add(const OxUnit *u, OxBuffer *text, const char *const *names, size_t count,
                 uint64_t *addresses) {
-  OxJit *jit = ((OxCpuProgram *)program->state)->jit;
-  Addition add = {jit, program->options.cache, text, {.ctx = text->ctx}, names, count};
+  OxJit *jit = ((OxCpuProgram *)u->program->state)->jit;
+  Addition add = {jit, u, u->program->options.cache, text, {.ctx = text->ctx}, names, count};
   add.addresses = addresses;
   bool ok = guarded(jit, compile_and_link, &add);
   ox_buffer_free(&add.object);

@@ -53,6 +53,7 @@ enum { OX_LLVM_JIT_CONSTANTS(OX_LLVM_JIT_CONSTANT) };
   X(LLVMErrorRef, LLVMOrcLLJITAddObjectFile,                                                       \
     (LLVMOrcLLJITRef, LLVMOrcJITDylibRef, LLVMMemoryBufferRef))                                    \
   X(LLVMErrorRef, LLVMOrcLLJITLookup, (LLVMOrcLLJITRef, uint64_t *, const char *))                 \
+  X(LLVMValueRef, LLVMGetNamedFunction, (LLVMModuleRef, const char *)) \
   X(char *, LLVMGetHostCPUName, (void))                                                            \
   X(char *, LLVMGetHostCPUFeatures, (void))                                                        \
   X(void, LLVMDisposeModule, (LLVMModuleRef))                                                      \

@@ -16,9 +16,6 @@ OxOp *ox_callee(const OxUnit *u, const OxOp *op) {
   return ox_llvm_op(callee) == OX_LLVM_FUNC && ox_op_body(callee) ? callee : NULL;
 }
 
-bool ox_cpu_refuse(const OxOp *op, const char *what) {
-  return ox_error(ox_op_context(op), ox_op_loc(op), "the CPU executor cannot run %s", what);
-}
 
 uint32_t ox_add_site(OxUnit *u, OxSite site) {
   site.loc = site.loc ? site.loc : ox_builder_loc(u->b);
@@ -259,4 +256,38 @@ OxValue *ox_make_service(OxUnit *u, const char *name, uint32_t site, OxValue *co
     all[3 + i] =
         i < count && args[i] ? ox_make_bits(u, args[i], u->i64) : ox_make_int(u, u->i64, 0);
   return ox_make_host(u, name, false, u->i64, all, 3 + OX_MAX(count, 1));
+}
+
+// ---- What cannot run ----
+
+#define CANNOT_RUN "the CPU executor cannot run %s"
+
+bool ox_cpu_refuse(const OxOp *op, const char *what) {
+  return ox_error(ox_op_context(op), ox_op_loc(op), CANNOT_RUN, what);
+}
+
+bool ox_cpu_refuse_if_reached(OxUnit *u, OxOp *op, const char *what) {
+  const char *name = ox_arena_format(u->arena, "refused.%zu", u->refusals.count);
+  OxRefusal refusal = {ox_op_loc(op), ox_arena_format(u->program->arena, CANNOT_RUN, what),
+                       ox_arena_format(u->arena, OX_HOST_PREFIX "%s", name)};
+  OX_PUSH(u->arena, u->refusals, refusal);
+  ox_builder_before(u->b, op);
+  bool address = ox_llvm_op(op) == OX_LLVM_ADDRESSOF;
+  if (u->check && !address)
+    ox_make_service(u, "trap", ox_add_site(u, (OxSite){.name = refusal.message}), NULL, 0);
+  size_t count = ox_op_result_count(op);
+  OxValue **values = OX_NEW(u->arena, OxValue *, count);
+  for (size_t i = 0; i < count; i++)
+    values[i] = ox_make(u, "llvm.mlir.zero", ox_op_result_type(op, i), NULL, 0);
+  if (!u->check && address) {
+    OxAttr *symbol = ox_string_attr(u->ctx, refusal.symbol);
+    declare(u, symbol, false, NULL, NULL, 0);
+    ox_begin_like(u->b, op);
+    ox_add_attr_at(u->b, 0, ox_symbol_attr(u->ctx, symbol));
+    ox_add_result(u->b, u->ptr);
+    values[0] = ox_make_bits(u, ox_finish_value(u->b), ox_op_result_type(op, 0));
+  } else if (!u->check) {
+    ox_make_host(u, name, false, NULL, NULL, 0);
+  }
+  return ox_replace_op(u->b, op, values, count);
 }

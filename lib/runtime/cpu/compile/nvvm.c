@@ -101,7 +101,7 @@ static bool wait_for_copies(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
 static bool on_mbarrier(OxUnit *u, OxOp *op, const char *service, uint32_t mode, OxValue **args,
                         size_t count) {
   if (ox_llvm_address_space(ox_op_operand_type(op, 0)) == 7)
-    return ox_cpu_refuse(op, "an mbarrier of a cluster");
+    return ox_cpu_refuse_if_reached(u, op, "an mbarrier of a cluster");
   u->kernel->synchronises_widely = true;
   return give(
       u, op,
@@ -276,21 +276,18 @@ static bool has_plain_types(const OxUnit *u, const OxOp *op, const OxNvvmRow *ro
   return ox_op_operand_count(op) >= row->operands;
 }
 
-bool ox_cpu_screen(OxUnit *u, OxOp *op, bool in_step) {
+const char *ox_cpu_screen(OxUnit *u, OxOp *op) {
   const OxNvvmRow *row = find_row(op);
   u->fences |= ox_llvm_op(op) == OX_LLVM_FENCE || (row && row->flags & OX_FENCES);
   if (ox_llvm_op(op) == OX_LLVM_INLINE_ASM || ox_op_is(op, "nvvm.inline_ptx"))
-    return ox_cpu_refuse(op, "inline PTX");
+    return "inline PTX";
   if (!row)
-    return ox_llvm_op(op) || ox_cpu_refuse(op, ox_op_name(op));
+    return ox_llvm_op(op) ? NULL : ox_op_name(op);
   if (ox_llvm_op(op) && !has_plain_types(u, op, row))
-    return ox_op_error(op, "calls %s with the wrong operands or result", ox_called_name(op));
-  return in_step || !(row->flags & OX_STOPS) ||
-         ox_cpu_refuse(
-             op,
-             ox_arena_format(u->arena,
-                             "nvvm.%s in a function that is recursive or called through a pointer",
-                             ox_nvvm_name(op)));
+    return ox_arena_format(u->arena, "%s on these types", ox_called_name(op));
+  if (u->function == u->step || !(row->flags & OX_STOPS))
+    return NULL;
+  return ox_arena_format(u->arena, "nvvm.%s in a function that is recursive or called through a pointer", ox_nvvm_name(op));
 }
 
 bool ox_cpu_rewrite_nvvm(OxUnit *u, OxOp *op) {

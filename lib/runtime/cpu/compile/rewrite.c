@@ -102,8 +102,7 @@ static bool rewrite_library_call(OxUnit *u, OxOp *op, const char *name) {
         ox_make_service(u, calls[i].service, ox_add_site(u, (OxSite){0}), args, count);
     return ox_finish_rewrite(u, op, type ? ox_make_bits(u, result, type) : NULL);
   }
-  return ox_cpu_refuse(
-      op, ox_arena_format(u->arena, "a call of @%s, which the module does not define", name));
+  return ox_cpu_refuse_if_reached(u, op, ox_arena_format(u->arena, "a call of @%s, which the module does not define", name));
 }
 
 // LLVM's own intrinsics may be called as if they were functions.
@@ -150,7 +149,6 @@ static bool rewrite_op(OxUnit *u, OxOp *op) {
   case OX_LLVM_CALL:
   case OX_LLVM_CALL_INTRINSIC:
     return rewrite_call(u, op);
-  case OX_LLVM_VA_ARG:
   case OX_LLVM_BLOCKADDRESS:
   case OX_LLVM_INDIRECTBR:
     return ox_cpu_refuse(op, ox_op_name(op));
@@ -160,8 +158,8 @@ static bool rewrite_op(OxUnit *u, OxOp *op) {
   default:
     break;
   }
-  if (ox_op_is(op, "llvm.intr.vastart"))
-    return ox_cpu_refuse(op, "a variadic function");
+  if (code == OX_LLVM_VA_ARG || ox_op_is(op, "llvm.intr.vastart"))
+    return ox_cpu_refuse_if_reached(u, op, "a variadic function");
   if (code == OX_LLVM_TRAP || ox_op_is(op, "llvm.intr.debugtrap") ||
       ox_op_is(op, "llvm.intr.ubsantrap")) {
     emit_trap(u, "the kernel trapped");
@@ -188,12 +186,14 @@ static bool for_each_op(OxUnit *u, const OxOps *lists, bool (*visit)(OxUnit *u, 
 bool ox_cpu_rewrite(OxUnit *u) {
   OxOps *lists = OX_NEW(u->arena, OxOps, u->functions.count);
   for (size_t f = 0; f < u->functions.count; f++) {
-    OxOp *function = u->functions.items[f];
-    for (OxOp *op = ox_walk_next(function, function); op; op = ox_walk_next(function, op)) {
-      // The first place that cannot run is the one to report.
-      if (!ox_cpu_screen(u, op, function == u->step))
-        return false;
-      OX_PUSH(u->arena, lists[f], op);
+    OxOp *function = u->function = u->functions.items[f];
+    for (OxOp *op = ox_walk_next(function, function), *next; op; op = next) {
+      next = ox_walk_skip(function, op);
+      const char *refused = ox_cpu_screen(u, op);
+      if (refused)
+        ox_cpu_refuse_if_reached(u, op, refused);
+      else
+        OX_PUSH(u->arena, lists[f], op);
     }
   }
   if (u->check &&

@@ -148,8 +148,7 @@ static uint32_t shape(const OxOp *op, size_t index) {
 
 bool ox_rewrite_matrix(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
   if (shape(op, 0) != 8 || shape(op, 1) != 8)
-    return ox_cpu_refuse(
-        op, ox_arena_format(u->arena, "%s in a shape other than m8n8", ox_op_name(op)));
+    return ox_cpu_refuse_if_reached(u, op, ox_arena_format(u->arena, "%s in a shape other than m8n8", ox_op_name(op)));
   uint32_t count =
       row->a == OX_STOP_LDMATRIX ? ox_setting(op, "num") : (uint32_t)ox_op_operand_count(op) - 1;
   send_operands(u, op);
@@ -219,7 +218,7 @@ bool ox_rewrite_mma(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
   if (OX_MAX(OX_MAX(mma.a, mma.b), OX_MAX(mma.c, mma.d)) >= NO_NUMBER ||
       (mma.m != 8 && mma.m != 16) || !mma.k || mma.k > 32 || mma.k & (mma.k - 1) ||
       (mma.m == 8 && mma.a == OX_NUMBER_F16))
-    return ox_cpu_refuse(op, "nvvm.mma.sync in this shape or on these types");
+    return ox_cpu_refuse_if_reached(u, op, "nvvm.mma.sync in this shape or on these types");
   send_operands(u, op);
   return stop(u, op, (OxSite){.kind = OX_STOP_MMA, .mma = mma}, 8);
 }

@@ -84,7 +84,7 @@ static bool link_unit(OxUnit *u) {
   write_ranges(u, &text, names[0]);
   if (u->step)
     ox_cpu_write_loops(u, &text, names[1]);
-  ok = ok && ox_jit_add(u->program, &text, names, u->step ? 2 : 1, addresses);
+  ok = ok && ox_jit_add(u, &text, names, u->step ? 2 : 1, addresses);
   ox_buffer_free(&text);
   u->kernel->globals = ox_address(addresses[0]);
   u->kernel->global_count = u->globals.count;
@@ -103,11 +103,20 @@ static bool translate(OxUnit *u, OxOp *root) {
          ox_cpu_refuse(root, "a kernel with more than two million accesses and barriers");
 }
 
+// The checks keep LLVM from removing some code, so whether a kernel can run is asked without them.
+static bool can_run(OxProgram *program, OxOp *root) {
+  OxUnit u = begin(program, OX_NEW(program->arena, OxCpuKernel, 1));
+  u.check = false;
+  bool ok = translate(&u, root) && link_unit(&u);
+  end(&u);
+  return ok;
+}
+
 bool ox_cpu_compile_kernel(OxKernel *kernel) {
   OxUnit u = begin(kernel->program, kernel->state = OX_NEW(kernel->program->arena, OxCpuKernel, 1));
   OxOp *root = find_symbol(&u, kernel->name);
-  bool ok = (!kernel->required_cluster[0] || ox_cpu_refuse(root, "clusters")) &&
-            translate(&u, root) && link_unit(&u);
+  bool ok = (!kernel->required_cluster[0] || ox_cpu_refuse(root, "clusters")) && translate(&u, root) &&
+            (!u.check || !u.refusals.count || can_run(u.program, root)) && link_unit(&u);
   kernel->properties[OX_KERNEL_STATIC_SHARED] = (int64_t)u.static_shared;
   end(&u);
   return ok;

@@ -27,6 +27,13 @@ typedef struct OxStop {
   uint32_t site;
 } OxStop;
 
+/// Something that cannot run. It is an error only if LLVM finds no way to remove it.
+typedef struct OxRefusal {
+  OxLoc loc;
+  const char *message;
+  const char *symbol; // the undefined function that stands for it
+} OxRefusal;
+
 typedef OX_VEC(OxOp *) OxOps;
 typedef OX_VEC(OxBlock *) OxBlocks;
 
@@ -47,6 +54,7 @@ typedef struct OxUnit {
   OxMap *polls;     // reads in spin loops
   OxOp *function;   // being rewritten
   OX_VEC(OxStop) stops;
+  OX_VEC(OxRefusal) refusals;
   uint32_t mail_words;
   size_t static_shared;
   bool check, fences, acquires;
@@ -72,12 +80,15 @@ bool ox_cpu_rewrite_scalar(OxUnit *u, OxOp *op, const char *name);
 /// Makes ordinary atomics of scoped atomic intrinsics, and of the inline PTX in CUDA's cooperative
 /// groups. True if the op is done with.
 bool ox_cpu_raise_access(OxUnit *u, OxOp *op);
-/// Reports an op that cannot run, in the step function or outside it, and notes fences.
-bool ox_cpu_screen(OxUnit *u, OxOp *op, bool in_step);
+/// What to call an op of `u->function` if it cannot run; else NULL. It also notes fences.
+const char *ox_cpu_screen(OxUnit *u, OxOp *op);
 /// Learns what the checks must be like; then puts them before an op that accesses memory.
 bool ox_cpu_survey_op(OxUnit *u, OxOp *op);
 bool ox_cpu_check_op(OxUnit *u, OxOp *op);
+/// Reports that the op cannot run. Returns false.
 bool ox_cpu_refuse(const OxOp *op, const char *what);
+/// Replaces the op by an OxRefusal or, when checking, by a trap. Returns true.
+bool ox_cpu_refuse_if_reached(OxUnit *u, OxOp *op, const char *what);
 
 // ---- jit.c ----
 
@@ -87,8 +98,7 @@ bool ox_jit_open(OxProgram *program);
 const char *ox_jit_triple(const OxJit *jit);
 const char *ox_jit_layout(const OxJit *jit);
 /// Compiles LLVM IR, adds it to the program, and finds the addresses of `count` symbols.
-bool ox_jit_add(OxProgram *program, OxBuffer *text, const char *const *names, size_t count,
-                uint64_t *addresses);
+bool ox_jit_add(const OxUnit *u, OxBuffer *text, const char *const *names, size_t count, uint64_t *addresses);
 
 // ---- make.c: building ops at the builder's point ----
 
