@@ -51,12 +51,16 @@ def vecadd(n: int) -> Problem:
 
 def reduce(n: int) -> Problem:
     a = draw(n)
-    return Problem("reduce", f"reduce, {n}", (n // 256,), (256,), [a], a.reshape(-1, 256).sum(1), (n,))
+    return Problem(
+        "reduce", f"reduce, {n}", (n // 256,), (256,), [a], a.reshape(-1, 256).sum(1), (n,)
+    )
 
 
 def matmul(n: int) -> Problem:
     a, b = draw(n, n), draw(n + 1, n)[1:]
-    return Problem("matmul", f"matmul, {n} x {n}", (n // 16,) * 2, (16, 16), [a, b], a @ b, (n,) * 3)
+    return Problem(
+        "matmul", f"matmul, {n} x {n}", (n // 16,) * 2, (16, 16), [a, b], a @ b, (n,) * 3
+    )
 
 
 def least(action: Callable[[], object], runs: int) -> float:
@@ -98,7 +102,9 @@ def with_pocl(p: Problem) -> float:
     queue = cl.CommandQueue(context)
     kernel = getattr(cl.Program(context, (HERE / "kernels.cl").read_text()).build(), p.kernel)
     result = np.zeros_like(p.expected)
-    buffers = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=a) for a in [*p.inputs, result]]
+    buffers = [
+        cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=a) for a in [*p.inputs, result]
+    ]
     total = tuple(g * b for g, b in zip(p.grid, p.block, strict=True))
     sizes = [np.uint32(size) for size in p.sizes]
     seconds = least(lambda: kernel(queue, total, p.block, *buffers, *sizes).wait(), 20)
@@ -121,7 +127,9 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1, help="for ox and PoCL (default: 1)")
     options = parser.parse_args()
     os.environ["NUMBA_ENABLE_CUDASIM"] = "1"
-    os.environ["POCL_MAX_PTHREAD_COUNT"] = os.environ["POCL_CPU_MAX_CU_COUNT"] = str(options.threads)
+    os.environ["POCL_MAX_PTHREAD_COUNT"] = os.environ["POCL_CPU_MAX_CU_COUNT"] = str(
+        options.threads
+    )
     tool, flags = options.build.resolve() / "bin/ox-run", [f"--threads={options.threads}"]
     peers: dict[str, Callable[[Problem], float]] = {
         "C, -O2": with_c,
@@ -143,7 +151,9 @@ def main() -> None:
             for name in names:
                 theirs = peers[name](problem)
                 ratio = f"{theirs / ours:,.{0 if theirs > 100 * ours else 2}f}"
-                print(f"| {problem.label} | {ours * 1e3:.3g} | {name} | {theirs * 1e3:,.1f} | {ratio} |")
+                print(
+                    f"| {problem.label} | {ours * 1e3:.3g} | {name} | {theirs * 1e3:,.1f} | {ratio} |"
+                )
 
 
 if __name__ == "__main__":

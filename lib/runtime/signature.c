@@ -95,6 +95,8 @@ static bool read_params(const Reader *r, OxKernel *kernel, const OxOp *op) {
   for (size_t i = 0; i < ox_block_arg_count(entry); i++) {
     OxType *type = ox_attr_as_type(ox_argument_attr(op, i, "llvm.byval"));
     type = type ? type : ox_value_type(ox_block_arg(entry, i));
+    if (ox_argument_attr(op, i, "mir.grid_constant"))
+      type = ox_mir_element(type);
     if (size_of(r, type) > MAX_PARAMETER_BYTES - total)
       return ox_op_error(op, "has parameters of more than %d bytes", MAX_PARAMETER_BYTES);
     total += size_of(r, type);
@@ -115,8 +117,8 @@ static bool read_params(const Reader *r, OxKernel *kernel, const OxOp *op) {
   return true;
 }
 
-static void read_sizes(const OxOp *op, const char *name, uint32_t *sizes) {
-  OxAttr *attr = ox_op_attr(op, name);
+static void read_sizes(const OxOp *op, const char *in_mir, const char *in_llvm, uint32_t *sizes) {
+  OxAttr *attr = ox_op_attr(op, ox_op_attr(op, in_mir) ? in_mir : in_llvm);
   for (size_t i = 0; attr && i < 3; i++)
     sizes[i] = i < ox_attr_count(attr) ? (uint32_t)ox_attr_int_at(attr, i) : 1;
 }
@@ -132,9 +134,9 @@ bool ox_read_module_kernels(OxProgram *program) {
     OxKernel *kernel = ox_add_kernel(program, ox_attr_bytes(name), ox_attr_size(name));
     kernel->loc = ox_op_loc(op);
     uint32_t bound[3] = {0};
-    read_sizes(op, "nvvm.maxntid", bound);
-    read_sizes(op, "nvvm.reqntid", kernel->required_block);
-    read_sizes(op, "nvvm.cluster_dim", kernel->required_cluster);
+    read_sizes(op, "max_threads", "nvvm.maxntid", bound);
+    read_sizes(op, "required_threads", "nvvm.reqntid", kernel->required_block);
+    read_sizes(op, "cluster", "nvvm.cluster_dim", kernel->required_cluster);
     int64_t most = program->device->properties[OX_DEVICE_MAX_THREADS];
     kernel->properties[OX_KERNEL_MAX_THREADS] =
         bound[0] ? (int64_t)OX_MIN(ox_volume(bound), (uint64_t)most) : most;

@@ -1,4 +1,4 @@
-// The launch API from C, on a mock of the CUDA driver.
+// The launch API from C, on the CPU executor and on a mock of the CUDA driver.
 #include "runtime/runtime.h"
 #include "unit.h"
 
@@ -19,7 +19,7 @@ static const char vecadd[] =
     "  mir.return\n"
     "}\n";
 
-static const char *const devices[] = {"gpu"};
+static const char *const devices[] = {"gpu", "cpu"};
 enum { DEVICES = sizeof devices / sizeof *devices };
 
 static OxDevice *open_device(const char *name) {
@@ -120,5 +120,72 @@ START_TEST(kernels_describe_themselves) {
   }
 }
 
-UNIT_MAIN(devices_are_chosen_by_name, memory_is_tracked, a_prepared_launch_repeats,
+static const char counting[] = "llvm.mlir.global @count(5 : i32) {addr_space = 1 : i32} : i32\n"
+                               "llvm.func @add(%n: i32) attributes {nvvm.kernel} {\n"
+                               "  %p = llvm.mlir.addressof @count : !llvm.ptr<1>\n"
+                               "  %old = llvm.atomicrmw add %p, %n monotonic : !llvm.ptr<1>, i32\n"
+                               "  llvm.return\n"
+                               "}\n"
+                               "llvm.func @insist(%n: i32) attributes {nvvm.kernel} {\n"
+                               "  nvvm.barrier0\n"
+                               "  %p = llvm.mlir.addressof @count : !llvm.ptr<1>\n"
+                               "  %count = llvm.load %p : !llvm.ptr<1> -> i32\n"
+                               "  %same = llvm.icmp \"eq\" %count, %n : i32\n"
+                               "  llvm.cond_br %same, ^good, ^bad\n"
+                               "^bad:\n"
+                               "  llvm.intr.trap\n"
+                               "  llvm.unreachable\n"
+                               "^good:\n"
+                               "  llvm.return\n"
+                               "}\n";
+
+static bool launch_with(OxProgram *program, const char *name, int32_t n) {
+  OxLaunchOptions shape = {.size = sizeof shape, .grid = {100}, .block = {50}};
+  return ox_kernel_launch(ox_program_kernel(program, name), &shape, &(OxArgument){&n, 4}, 1, NULL);
+}
+
+START_TEST(kernels_and_the_host_share_globals_and_survive_traps) {
+  ox_context_set_threads(ctx, 3);
+  OxDevice *device = open_device("cpu");
+  OxProgram *program = ox_program_load(device, unit_parse(counting), NULL);
+  ASSERT_OK(launch_with(program, "add", 2) && launch_with(program, "insist", 10005));
+  ASSERT_REFUSED(launch_with(program, "insist", 0),
+                 "test.oxir:14:3: error: the kernel trapped, in block (0,0,0), thread (0,0,0)");
+  size_t size;
+  int32_t *count = ox_program_global(program, "count", &size);
+  ck_assert(count && size == 4 && *count == 10005);
+  *count = 1;
+  ASSERT_OK(launch_with(program, "insist", 1));
+  ASSERT_REFUSED(ox_program_global(program, "add", NULL), "no global 'add'");
+  ASSERT_OK(launch_with(ox_program_load(device, unit_parse(counting), NULL), "insist", 5));
+  ASSERT_REFUSED(ox_program_load_image(device, "k.ptx", "", 0), "need a GPU");
+  ox_device_close(device);
+}
+
+static void *fail_once(void *data, void *memory, size_t size) {
+  long *left = data;
+  if (size)
+    return (*left)-- ? realloc(memory, size) : NULL;
+  free(memory);
+  return NULL;
+}
+
+START_TEST(running_out_of_memory_is_an_error) {
+  for (long budget = 0, left = 0; left <= 0; budget += 1 + budget / 16) {
+    left = -1;
+    OxContext *own = ox_context_create_with_allocator(fail_once, &left);
+    ck_assert(ox_register_all(own));
+    OxOp *module = ox_parse_text(own, "test.oxir", counting, strlen(counting));
+    OxProgramOptions options = {.size = sizeof options, .check = true};
+    left = budget;
+    OxDevice *device = ox_device_open(own, "cpu");
+    bool ok = device && launch_with(ox_program_load(device, module, &options), "insist", 5);
+    ck_assert(ok || strstr(ox_context_take_diagnostics(own), "out of memory"));
+    ox_device_close(device);
+    ox_context_destroy(own);
+  }
+}
+
+UNIT_MAIN(kernels_and_the_host_share_globals_and_survive_traps, running_out_of_memory_is_an_error,
+          devices_are_chosen_by_name, memory_is_tracked, a_prepared_launch_repeats,
           kernels_describe_themselves)

@@ -156,7 +156,7 @@ typedef struct OxCpuThread {
   uint32_t workspace[2];  // the address of the word for grid-wide barriers, low half first
   struct OxCpuBlock *block;
   struct OxRaces *races;
-  uint8_t *settled; // 1 for each granule of shared memory whose further reads need no check
+  uint8_t *settled;       // 1 for each granule of shared memory whose further reads need no check
   char *shared;           // the address of offset 0
   char *locals;           // the block's locals that last across stops
   OxRange *ranges;        // for each site, the global memory that it last reached

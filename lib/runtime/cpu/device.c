@@ -64,7 +64,8 @@ static bool load(OxProgram *program) {
                     "the CPU executor runs one module, and links nothing to it");
   OxCpuProgram *state = program->state = OX_NEW(program->arena, OxCpuProgram, 1);
   state->globals = ox_map_create(program->arena);
-  return ox_run_passes(program->module, "mem2reg,lower-to-llvm") && ox_nvvm_raise(program->module);
+  return ox_run_passes(program->module, "mem2reg,lower-to-llvm,convert-libc-to-device") &&
+         ox_nvvm_raise(program->module);
 }
 
 static void unload(OxProgram *program) {

@@ -39,11 +39,16 @@ class Faults(Case):
     def test_each_barrier_of_the_examples_is_missed(self):
         launches = {
             "reduce": ("iota=f32,1000 zeros=f32,2", "--grid=2 --block=256"),
-            "matmul": ("iota=f32,1024 iota=f32,1024 zeros=f32,1024 u32=32 u32=32 u32=32", "--grid=2,2 --block=16,16"),
+            "matmul": (
+                "iota=f32,1024 iota=f32,1024 zeros=f32,1024 u32=32 u32=32 u32=32",
+                "--grid=2,2 --block=16,16",
+            ),
         }
         for name, (args, flags) in launches.items():
             lines = (ROOT / f"examples/{name}.oxir").read_text().splitlines()
-            barriers = [i for i, line in enumerate(lines) if line.strip().startswith("nvvm.barrier")]
+            barriers = [
+                i for i, line in enumerate(lines) if line.strip().startswith("nvvm.barrier")
+            ]
             self.assertTrue(barriers)
             for i in barriers:
                 Path("k.oxir").write_text("\n".join([*lines[:i], "", *lines[i + 1 :]]))

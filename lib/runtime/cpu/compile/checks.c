@@ -75,7 +75,8 @@ static OxValue *source_of(const OxOp *op) {
   if (code == OX_LLVM_GEP || code == OX_LLVM_ADDRSPACECAST)
     return ox_op_operand(op, 0);
   OxAttr *position = code == OX_LLVM_EXTRACTVALUE ? ox_op_attr_at(op, 0) : NULL;
-  while (ox_attr_count(position) == 1 && ox_llvm_op(op = ox_value_op(ox_op_operand(op, 0))) == OX_LLVM_INSERTVALUE)
+  while (ox_attr_count(position) == 1 &&
+         ox_llvm_op(op = ox_value_op(ox_op_operand(op, 0))) == OX_LLVM_INSERTVALUE)
     if (ox_attr_int_at(ox_op_attr_at(op, 0), 0) == ox_attr_int_at(position, 0))
       return ox_op_operand(op, 1);
   return NULL;
@@ -133,7 +134,8 @@ bool ox_cpu_survey_op(OxUnit *u, OxOp *op) {
 
 static void fork_likely(OxUnit *u, OxValue *condition, OxBlock *likely, OxBlock *unlikely) {
   OxOp *fork = ox_make_fork(u, condition, likely, unlikely);
-  ox_op_set_attr(fork, "branch_weights", ox_dense_array_attr(u->ctx, u->i32, (int32_t[]){2000, 1}, 2));
+  ox_op_set_attr(fork, "branch_weights",
+                 ox_dense_array_attr(u->ctx, u->i32, (int32_t[]){2000, 1}, 2));
 }
 
 // Leaves the builder in a block that runs before `op` unless `fine` holds. `otherwise`, if not
@@ -190,7 +192,8 @@ static void note_granule(OxUnit *u, const Access *a, uint32_t site) {
                OX_VALUES(races, who, granule));
 }
 
-// Skips all that is put before the op that it returns, if a read is in bounds and of settled granules.
+// Skips all that is put before the op that it returns, if a read is in bounds and of settled
+// granules.
 static OxOp *unless_settled(OxUnit *u, OxOp *op, const Access *a, size_t variable) {
   const OxSharedVariable *known = variable ? &u->kernel->shared.items[variable - 1] : NULL;
   uint64_t granules = a->size >> u->kernel->granule_log;
@@ -199,7 +202,8 @@ static OxOp *unless_settled(OxUnit *u, OxOp *op, const Access *a, size_t variabl
   OxValue *start = ox_make_int(u, u->i64, known ? known->offset : 0);
   OxValue *offset = ox_make_binary(u, "llvm.sub", ox_make_shared_offset(u, a->pointer), start);
   OxValue *size = known && !known->dynamic ? ox_make_int(u, u->i32, known->size)
-                  : known ? OX_FIELD(u, i32, dynamic_shared) : OX_FIELD(u, i32, shared_window);
+                  : known                  ? OX_FIELD(u, i32, dynamic_shared)
+                                           : OX_FIELD(u, i32, shared_window);
   // Rotating turns a misaligned offset into a huge index.
   OxValue *shift = ox_make_int(u, u->i64, __builtin_ctzll(a->size));
   OxValue *index = ox_make(u, "llvm.intr.fshr", u->i64, OX_VALUES(offset, offset, shift));
@@ -210,7 +214,8 @@ static OxOp *unless_settled(OxUnit *u, OxOp *op, const Access *a, size_t variabl
   ox_builder_before(u->b, onward);
   OxType *type = ox_int_type(u->ctx, 8 * (unsigned)granules, OX_SIGNLESS);
   size_t first = known ? known->offset >> u->kernel->granule_log : 0;
-  OxValue *marks = ox_make_load(u, type, ox_make_address(u, OX_FIELD(u, ptr, settled), index, granules, first));
+  OxValue *marks =
+      ox_make_load(u, type, ox_make_address(u, OX_FIELD(u, ptr, settled), index, granules, first));
   ox_op_set_attr(ox_value_op(marks), "alignment", ox_i64_attr(u->ctx, 1));
   fork_likely(u, ox_make_compare(u, OX_LLVM_EQ, marks, ox_make_int(u, type, 0x0101010101010101)),
               ox_op_block(op), ox_op_block(rest));

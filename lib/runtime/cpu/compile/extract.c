@@ -212,10 +212,12 @@ static bool mend_address(Extractor *e, OxOp *op, bool in_function) {
     return ox_finish_rewrite(u, op,
                              ox_make(u, "llvm.mlir.zero", ox_op_result_type(op, 0), NULL, 0));
   }
-  return ox_cpu_refuse_if_reached(u, op, ox_arena_format(u->arena, "code that needs the address of @%s, which %s",
-                                           ox_attr_bytes(ox_symbol_name(symbol)),
-                                           is_defined(symbol) ? "is no plain function or global"
-                                                              : "the module does not define"));
+  return ox_cpu_refuse_if_reached(
+      u, op,
+      ox_arena_format(u->arena, "code that needs the address of @%s, which %s",
+                      ox_attr_bytes(ox_symbol_name(symbol)),
+                      is_defined(symbol) ? "is no plain function or global"
+                                         : "the module does not define"));
 }
 
 // Calls of functions that the module only declares are left for rewrite.c.

@@ -49,15 +49,18 @@ typedef struct Inliner {
   size_t copied;
 } Inliner;
 
-// The checker learns what an address is based on, and which call went wrong, only within a function.
+// The checker learns what an address is based on, and which call went wrong, only within a
+// function.
 static bool helps_checks(const Inliner *in, OxOp *callee) {
   enum { MOST_OPS = 100, BUDGET = 20000 };
   size_t count = 0;
   if (!in->u->check || in->copied > BUDGET)
     return false;
   EACH_OP_IN(op, callee)
-    if (++count > MOST_OPS || (ox_llvm_op(op) == OX_LLVM_ALLOCA && (ox_op_block(op) != ox_op_body(callee) || !ox_value_constant(ox_op_operand(op, 0)))))
-      return false;
+  if (++count > MOST_OPS ||
+      (ox_llvm_op(op) == OX_LLVM_ALLOCA &&
+       (ox_op_block(op) != ox_op_body(callee) || !ox_value_constant(ox_op_operand(op, 0)))))
+    return false;
   return true;
 }
 

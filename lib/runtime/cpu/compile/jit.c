@@ -103,7 +103,8 @@ bool ox_jit_open(OxProgram *program) {
   jit->tc = (OxToolchain){.ctx = program->device->ctx,
                           .arena = program->arena,
                           .llvm_path = program->compile.llvm_path};
-  jit->passes = program->compile.opt_level == OX_O0   ? "always-inline,function(sroa,simplifycfg),globaldce"
+  jit->passes = program->compile.opt_level == OX_O0
+                    ? "always-inline,function(sroa,simplifycfg),globaldce"
                 : program->compile.opt_level == OX_O1 ? "always-inline,default<O1>"
                                                       : "always-inline,default<O3>";
   return jit->ready =

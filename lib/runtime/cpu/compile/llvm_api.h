@@ -1,4 +1,4 @@
-// The part of LLVM's C API that the CPU executor calls. test/runtime/prototypes.test holds it
+// The part of LLVM's C API that the CPU executor calls. test/runtime/llvm-prototypes.test holds it
 // against LLVM's headers.
 #ifndef OX_RUNTIME_CPU_COMPILE_LLVM_API_H
 #define OX_RUNTIME_CPU_COMPILE_LLVM_API_H
@@ -53,7 +53,7 @@ enum { OX_LLVM_JIT_CONSTANTS(OX_LLVM_JIT_CONSTANT) };
   X(LLVMErrorRef, LLVMOrcLLJITAddObjectFile,                                                       \
     (LLVMOrcLLJITRef, LLVMOrcJITDylibRef, LLVMMemoryBufferRef))                                    \
   X(LLVMErrorRef, LLVMOrcLLJITLookup, (LLVMOrcLLJITRef, uint64_t *, const char *))                 \
-  X(LLVMValueRef, LLVMGetNamedFunction, (LLVMModuleRef, const char *)) \
+  X(LLVMValueRef, LLVMGetNamedFunction, (LLVMModuleRef, const char *))                             \
   X(char *, LLVMGetHostCPUName, (void))                                                            \
   X(char *, LLVMGetHostCPUFeatures, (void))                                                        \
   X(void, LLVMDisposeModule, (LLVMModuleRef))                                                      \

@@ -16,7 +16,6 @@ OxOp *ox_callee(const OxUnit *u, const OxOp *op) {
   return ox_llvm_op(callee) == OX_LLVM_FUNC && ox_op_body(callee) ? callee : NULL;
 }
 
-
 uint32_t ox_add_site(OxUnit *u, OxSite site) {
   site.loc = site.loc ? site.loc : ox_builder_loc(u->b);
   OX_PUSH(u->program->arena, u->kernel->sites, site);
@@ -231,6 +230,7 @@ static void declare(OxUnit *u, OxAttr *name, bool pure, OxType *result, OxValue 
                        u->ctx,
                        "#llvm.memory_effects<other = none, argMem = none, inaccessibleMem = none, "
                        "errnoMem = none, targetMem0 = none, targetMem1 = none>"));
+  ox_add_attr_at(u->b, OX_LLVM_FUNC_WILL_RETURN, pure ? ox_unit_attr(u->ctx) : NULL);
   if (strcmp(ox_attr_bytes(name), OX_HOST_PREFIX "trap") == 0)
     ox_add_attr_at(u->b, OX_LLVM_FUNC_PASSTHROUGH,
                    ox_attr_from_text(u->ctx, "[\"noreturn\", \"cold\"]"));
@@ -266,28 +266,34 @@ bool ox_cpu_refuse(const OxOp *op, const char *what) {
   return ox_error(ox_op_context(op), ox_op_loc(op), CANNOT_RUN, what);
 }
 
+static bool only_computes(OxOp *op) {
+  return ox_op_result_count(op) == 1 &&
+         (ox_llvm_op(op) == OX_LLVM_INLINE_ASM ? !ox_op_attr_at(op, OX_LLVM_ASM_SIDE_EFFECTS)
+                                               : ox_op_effects(op) & OX_NO_MEMORY_EFFECT);
+}
+
+// Uses the undefined function `name` in the op's place. Gives the op's result, or NULL.
+static OxValue *stand_in(OxUnit *u, OxOp *op, const char *name, const char *symbol) {
+  if (ox_llvm_op(op) != OX_LLVM_ADDRESSOF)
+    return ox_make_host(u, name, only_computes(op), ox_op_result_type(op, 0), NULL, 0);
+  declare(u, ox_string_attr(u->ctx, symbol), false, NULL, NULL, 0);
+  ox_begin_like(u->b, op);
+  ox_add_attr_at(u->b, 0, ox_symbol_attr(u->ctx, ox_string_attr(u->ctx, symbol)));
+  ox_add_result(u->b, u->ptr);
+  return ox_make_bits(u, ox_finish_value(u->b), ox_op_result_type(op, 0));
+}
+
 bool ox_cpu_refuse_if_reached(OxUnit *u, OxOp *op, const char *what) {
   const char *name = ox_arena_format(u->arena, "refused.%zu", u->refusals.count);
-  OxRefusal refusal = {ox_op_loc(op), ox_arena_format(u->program->arena, CANNOT_RUN, what),
+  OxRefusal refusal = {ox_op_loc(op), ox_arena_format(u->arena, CANNOT_RUN, what),
                        ox_arena_format(u->arena, OX_HOST_PREFIX "%s", name)};
   OX_PUSH(u->arena, u->refusals, refusal);
   ox_builder_before(u->b, op);
-  bool address = ox_llvm_op(op) == OX_LLVM_ADDRESSOF;
-  if (u->check && !address)
-    ox_make_service(u, "trap", ox_add_site(u, (OxSite){.name = refusal.message}), NULL, 0);
   size_t count = ox_op_result_count(op);
-  OxValue **values = OX_NEW(u->arena, OxValue *, count);
+  OxValue **values = OX_NEW(u->arena, OxValue *, count + 1);
   for (size_t i = 0; i < count; i++)
     values[i] = ox_make(u, "llvm.mlir.zero", ox_op_result_type(op, i), NULL, 0);
-  if (!u->check && address) {
-    OxAttr *symbol = ox_string_attr(u->ctx, refusal.symbol);
-    declare(u, symbol, false, NULL, NULL, 0);
-    ox_begin_like(u->b, op);
-    ox_add_attr_at(u->b, 0, ox_symbol_attr(u->ctx, symbol));
-    ox_add_result(u->b, u->ptr);
-    values[0] = ox_make_bits(u, ox_finish_value(u->b), ox_op_result_type(op, 0));
-  } else if (!u->check) {
-    ox_make_host(u, name, false, NULL, NULL, 0);
-  }
+  if (!u->check)
+    values[0] = stand_in(u, op, name, refusal.symbol);
   return ox_replace_op(u->b, op, values, count);
 }

@@ -287,7 +287,9 @@ const char *ox_cpu_screen(OxUnit *u, OxOp *op) {
     return ox_arena_format(u->arena, "%s on these types", ox_called_name(op));
   if (u->function == u->step || !(row->flags & OX_STOPS))
     return NULL;
-  return ox_arena_format(u->arena, "nvvm.%s in a function that is recursive or called through a pointer", ox_nvvm_name(op));
+  return ox_arena_format(u->arena,
+                         "nvvm.%s in a function that is recursive or called through a pointer",
+                         ox_nvvm_name(op));
 }
 
 bool ox_cpu_rewrite_nvvm(OxUnit *u, OxOp *op) {
@@ -317,8 +319,14 @@ static void build_atomic(OxUnit *u, OxOp *op, const char *name, int ordering,
   ox_finish_rewrite(u, op, exchanges ? ox_make_extract(u, result, 0) : result);
 }
 
-// Cooperative groups' grid barrier is written with these.
+// CUDA's cooperative groups write their tiles and their grid barrier with these.
 static void raise_assembly(OxUnit *u, OxOp *op) {
+  static const char *const registers[][2] = {
+      {"mov.u32 $0, %envreg1;", "nvvm." SREG "envreg1"},
+      {"mov.u32 $0, %envreg2;", "nvvm." SREG "envreg2"},
+      {"mov.u32 $0, %laneid;", "nvvm." SREG "laneid"},
+      {"mov.u32 $0, %lanemask_eq;", "nvvm." SREG "lanemask.eq"},
+      {"mov.u32 $0, %lanemask_lt;", "nvvm." SREG "lanemask.lt"}};
   const char *text = ox_attr_bytes(ox_op_attr_at(op, OX_LLVM_ASM_STRING));
   size_t count = ox_op_operand_count(op);
   if (ox_op_result_type(op, 0) != u->i32 ||
@@ -328,10 +336,9 @@ static void raise_assembly(OxUnit *u, OxOp *op) {
     build_atomic(u, op, "llvm.atomicrmw", OX_LLVM_RELEASE, "add");
   else if (count == 1 && strcmp(text, "ld.acquire.gpu.u32 $0,[$1];") == 0)
     build_atomic(u, op, "llvm.load", OX_LLVM_ACQUIRE, NULL);
-  else if (strcmp(text, "mov.u32 $0, %envreg1;") == 0)
-    ox_finish_rewrite(u, op, ox_make(u, "nvvm." SREG "envreg1", u->i32, NULL, 0));
-  else if (strcmp(text, "mov.u32 $0, %envreg2;") == 0)
-    ox_finish_rewrite(u, op, ox_make(u, "nvvm." SREG "envreg2", u->i32, NULL, 0));
+  for (size_t i = 0; !count && i < OX_COUNT(registers); i++)
+    if (strcmp(text, registers[i][0]) == 0)
+      ox_finish_rewrite(u, op, ox_make(u, registers[i][1], u->i32, NULL, 0));
 }
 
 bool ox_cpu_raise_access(OxUnit *u, OxOp *op) {

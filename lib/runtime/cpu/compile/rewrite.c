@@ -102,7 +102,8 @@ static bool rewrite_library_call(OxUnit *u, OxOp *op, const char *name) {
         ox_make_service(u, calls[i].service, ox_add_site(u, (OxSite){0}), args, count);
     return ox_finish_rewrite(u, op, type ? ox_make_bits(u, result, type) : NULL);
   }
-  return ox_cpu_refuse_if_reached(u, op, ox_arena_format(u->arena, "a call of @%s, which the module does not define", name));
+  return ox_cpu_refuse_if_reached(
+      u, op, ox_arena_format(u->arena, "a call of @%s, which the module does not define", name));
 }
 
 // LLVM's own intrinsics may be called as if they were functions.

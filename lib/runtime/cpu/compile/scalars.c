@@ -389,7 +389,8 @@ static Call call_of(OxUnit *u, OxOp *op) {
 
 static bool finish(OxUnit *u, OxOp *op, OxValue *result) {
   return result ? ox_finish_rewrite(u, op, result)
-                : ox_cpu_refuse_if_reached(u, op, ox_llvm_op(op) ? ox_called_name(op) : ox_op_name(op));
+                : ox_cpu_refuse_if_reached(u, op,
+                                           ox_llvm_op(op) ? ox_called_name(op) : ox_op_name(op));
 }
 
 bool ox_cpu_rewrite_scalar(OxUnit *u, OxOp *op, const char *name) {

@@ -148,7 +148,8 @@ static uint32_t shape(const OxOp *op, size_t index) {
 
 bool ox_rewrite_matrix(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
   if (shape(op, 0) != 8 || shape(op, 1) != 8)
-    return ox_cpu_refuse_if_reached(u, op, ox_arena_format(u->arena, "%s in a shape other than m8n8", ox_op_name(op)));
+    return ox_cpu_refuse_if_reached(
+        u, op, ox_arena_format(u->arena, "%s in a shape other than m8n8", ox_op_name(op)));
   uint32_t count =
       row->a == OX_STOP_LDMATRIX ? ox_setting(op, "num") : (uint32_t)ox_op_operand_count(op) - 1;
   send_operands(u, op);

@@ -115,8 +115,9 @@ static bool can_run(OxProgram *program, OxOp *root) {
 bool ox_cpu_compile_kernel(OxKernel *kernel) {
   OxUnit u = begin(kernel->program, kernel->state = OX_NEW(kernel->program->arena, OxCpuKernel, 1));
   OxOp *root = find_symbol(&u, kernel->name);
-  bool ok = (!kernel->required_cluster[0] || ox_cpu_refuse(root, "clusters")) && translate(&u, root) &&
-            (!u.check || !u.refusals.count || can_run(u.program, root)) && link_unit(&u);
+  bool ok = (!kernel->required_cluster[0] || ox_cpu_refuse(root, "clusters")) &&
+            translate(&u, root) && (!u.check || !u.refusals.count || can_run(u.program, root)) &&
+            link_unit(&u);
   kernel->properties[OX_KERNEL_STATIC_SHARED] = (int64_t)u.static_shared;
   end(&u);
   return ok;

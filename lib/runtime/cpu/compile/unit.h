@@ -87,7 +87,8 @@ bool ox_cpu_survey_op(OxUnit *u, OxOp *op);
 bool ox_cpu_check_op(OxUnit *u, OxOp *op);
 /// Reports that the op cannot run. Returns false.
 bool ox_cpu_refuse(const OxOp *op, const char *what);
-/// Replaces the op by an OxRefusal or, when checking, by a trap. Returns true.
+/// Replaces the op by an OxRefusal. A unit that checks just drops it, as it is linked only if the
+/// same kernel without checks was. Returns true.
 bool ox_cpu_refuse_if_reached(OxUnit *u, OxOp *op, const char *what);
 
 // ---- jit.c ----
@@ -98,7 +99,8 @@ bool ox_jit_open(OxProgram *program);
 const char *ox_jit_triple(const OxJit *jit);
 const char *ox_jit_layout(const OxJit *jit);
 /// Compiles LLVM IR, adds it to the program, and finds the addresses of `count` symbols.
-bool ox_jit_add(const OxUnit *u, OxBuffer *text, const char *const *names, size_t count, uint64_t *addresses);
+bool ox_jit_add(const OxUnit *u, OxBuffer *text, const char *const *names, size_t count,
+                uint64_t *addresses);
 
 // ---- make.c: building ops at the builder's point ----
 
