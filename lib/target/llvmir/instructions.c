@@ -192,6 +192,8 @@ void ox_ll_instruction(Writer *w, OxOp *op) {
   const Decor *decor = decor_of(w, op);
   if (is_call_op(op))
     ox_ll_call(w, op, decor);
+  else if (code == OX_LLVM_ATOMICRMW && w->module->for_gpu && ox_ll_is_weakened(op))
+    ox_ll_nvvm_atomic(w, op);
   else if (!w->nvvm || !ox_ll_nvvm_instruction(w, op, decor))
     put_ordinary(w, op, decor);
   if (code == OX_LLVM_ALLOCA && w->subprogram)

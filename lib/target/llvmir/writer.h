@@ -394,6 +394,10 @@ void ox_ll_mir_type(Writer *w, const OxType *type);
 
 /// Writes an instruction in another form, and returns true, unless libNVVM takes the usual one.
 bool ox_ll_nvvm_instruction(Writer *w, OxOp *op, const Decor *decor);
+/// Writes an atomic op or a fence as PTX, and returns true, unless libNVVM takes it as it is.
+bool ox_ll_nvvm_atomic(Writer *w, OxOp *op);
+/// Whether LLVM's own GPU back end would lose the ordering or the scope of an `llvm.atomicrmw`.
+bool ox_ll_is_weakened(const OxOp *update);
 /// Makes a call of an intrinsic one that libNVVM takes. Returns false if none is left to write.
 bool ox_ll_nvvm_intrinsic(Writer *w, Call *call);
 /// Writes the annotations that make a function a kernel and bound its launch.

@@ -286,6 +286,15 @@ static bool is_native(const Access *access) {
          (ox_type_is_int(access->value, 32) || ox_type_is_int(access->value, 64));
 }
 
+// LLVM 22 writes each update as a plain `atom`, which is relaxed and reaches the whole GPU.
+bool ox_ll_is_weakened(const OxOp *update) {
+  enum { LOCAL = 5 };
+  return ox_type_width(ox_op_result_type(update, 0)) <= 64 &&
+         ox_llvm_address_space(ox_op_operand_type(update, 0)) != LOCAL &&
+         (ox_attr_int(ox_op_attr_at(update, OX_LLVM_ORDERING)) > OX_LLVM_MONOTONIC ||
+          !ox_attr_size(ox_op_attr_at(update, OX_LLVM_SYNCSCOPE)));
+}
+
 bool ox_ll_nvvm_atomic(Writer *w, OxOp *op) {
   OxLlvmOp code = ox_llvm_op(op);
   if (code == OX_LLVM_FENCE) {

@@ -117,6 +117,14 @@ static void rename_call(Writer *w, Call *call, const char *base, const char *ove
   call->symbol = ox_ll_take(w, start);
 }
 
+// Without optimisation libNVVM takes a pointer that states no alignment for a fully aligned one.
+static void state_alignments(Call *call) {
+  for (size_t i = 0; i < call->count; i++)
+    if (is_pointer(call->arguments[i].type) &&
+        !ox_attr_find(ox_attr_at(call->arg_attrs, i), "llvm.align"))
+      call->arguments[i].alignment = 1;
+}
+
 static void call_helper(Writer *w, Call *call, const char *base) {
   // The other arguments of these only allow more, or tell what is likely.
   if (is_listed(" abs ctlz cttz expect expect.with.probability ", base))
@@ -151,6 +159,7 @@ bool ox_ll_nvvm_intrinsic(Writer *w, Call *call) {
   } else if (is_listed(" memcpy memcpy.inline memmove memset memset.inline ", base) &&
              call->count == 4) {
     base[strcspn(base, ".")] = 0;
+    state_alignments(call);
     rename_call(w, call, base, strcmp(base, "memset") ? "012" : "02");
   } else if (starts_with(base, "lifetime.") && call->count == 1) {
     call->arguments[1] = call->arguments[0];

@@ -30,8 +30,6 @@ void ox_ll_expand(Writer *w, const Operation *operation, const char *text);
 Operation ox_ll_operation_of(const OxOp *op, const char *name, size_t count);
 /// Ends an instruction that calls a helper with the op's first `count` operands.
 void ox_ll_helper_arguments(Writer *w, const OxOp *op, size_t count);
-/// Writes an atomic op or a fence, unless libNVVM takes it as it is.
-bool ox_ll_nvvm_atomic(Writer *w, OxOp *op);
 
 static inline OxType *int_type(const Writer *w, unsigned width) {
   return ox_int_type(w->ctx, width, OX_SIGNLESS);
