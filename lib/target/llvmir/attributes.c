@@ -171,11 +171,12 @@ static void quoted(Writer *w, const Row *row, const OxAttr *value) {
   PUT_FORMAT(w, " \"%s\"", row->text);
 }
 
-// An `llvm.inline_asm` cannot say whether it is convergent, so each counts as such. As in C, one
-// that has no side effects and whose constraints name no memory only computes its results.
+// An `llvm.inline_asm` cannot say whether it is convergent, so each counts as such, unless it
+// comes from a `mir.asm divergent`. As in C, one that has no side effects and whose constraints
+// name no memory only computes its results.
 static void assembly(Writer *w, const Row *row, const OxAttr *value) {
   const char *constraints = ox_attr_bytes(ox_op_attr_at(w->op, OX_LLVM_ASM_CONSTRAINTS));
-  put(w, " convergent nounwind");
+  put(w, ox_op_attr(w->op, "mir.divergent") ? " nounwind" : " convergent nounwind");
   if (ox_op_attr_at(w->op, OX_LLVM_ASM_SIDE_EFFECTS) || ox_op_attr(w->op, "memory_effects") ||
       !gives_value(w->op) || strpbrk(constraints, "*m"))
     return;

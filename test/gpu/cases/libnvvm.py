@@ -16,15 +16,24 @@ def run(*command, stdin=None):
     return subprocess.run(command, input=stdin, stdout=subprocess.PIPE, check=True).stdout
 
 
-def module(mode):
-    return run(sys.executable, INPUTS / "operations.py", mode)
+def module(*modes):
+    return run(sys.executable, INPUTS / "operations.py", *modes)
 
 
-@case(text=lambda: module("gpu").decode(), backends=["nvvm"], cpu=False, no_ptx=[r"\.extern"])
-def operations(rng):
-    ir = run("mlir-translate-22", "--mlir-to-llvmir", stdin=module("host"))
+def launch(*modes):
+    ir = run("mlir-translate-22", "--mlir-to-llvmir", stdin=module("host", *modes))
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder) / "host"
         run("clang-22", "-w", INPUTS / "bf16.c", "-x", "ir", "-", "-lm", "-o", program, stdin=ir)
         expected = np.frombuffer(run(program), np.uint64)
-    yield Launch("all", grid=PAIRS, args=[Out(expected)])
+    return Launch("all", grid=PAIRS, args=[Out(expected)])
+
+
+@case(text=lambda: module("gpu").decode(), backends=["nvvm"], cpu=False, no_ptx=[r"\.extern"])
+def operations(_rng):
+    yield launch()
+
+
+@case(text=lambda: module("gpu", "atomics").decode(), backends=["llvm"], cpu=False)
+def atomics_through_llvm(_rng):
+    yield launch("atomics")

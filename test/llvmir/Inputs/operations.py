@@ -3,7 +3,8 @@
 
 `@apply(i, out)` takes the i-th pair of values and stores 16 bytes for each operation. With `host`,
 `@main` writes them all to its output; `portable` also leaves out what becomes PTX. With `gpu`,
-the kernel `@all` stores them, a pair a block. `names` lists the operations.
+the kernel `@all` stores them, a pair a block. `names` lists the operations. A second
+argument, `atomics`, leaves out all others.
 """
 
 import math
@@ -196,11 +197,12 @@ llvm.func @main() -> i32 {
 
 
 def main() -> None:
-    for kind in INTS:
-        integers(kind)
-    for kind in FLOATS:
-        floats(kind)
-    vectors()
+    if "atomics" not in sys.argv:
+        for kind in INTS:
+            integers(kind)
+        for kind in FLOATS:
+            floats(kind)
+        vectors()
     for kind in () if MODE == "portable" else ("i8", "i16", "i32", "i64", "f16", "f32", "f64"):
         atomics(kind)
     if MODE == "names":
