@@ -134,8 +134,9 @@ static bool find_version(OxLlvmRun *run, unsigned failed) {
 
 static int parse_in_child(void *data) {
   OxLlvmRun *run = data;
-  ox_llvm_parse(run->llvm, "", run->job->ir.data, run->job->ir.size);
-  return 0;
+  bool parsed = ox_llvm_parse(run->llvm, "<LLVM IR>", run->job->ir.data, run->job->ir.size);
+  ox_child_write(OX_CHILD_LOG, run->llvm->error, strlen(run->llvm->error));
+  return !parsed;
 }
 
 // LLVM's parser rewrites calls of retired intrinsics without checking their types, and crashes on
@@ -151,12 +152,16 @@ static bool check_retired_intrinsics(OxLlvmRun *run) {
                   : ox_arena_format(job->arena, "'%s'", name);
     first = first ? first : name;
   }
+  job->log.size = 0;
   OxProcess child = {(const char *[]){"LLVM"}, .log = &job->log, .body = parse_in_child,
                      .data = run, .may_crash = true};
   if (first && !ox_run_process(job->ctx, &child))
     return false;
-  return child.status >= 0 || ox_error(job->ctx, ox_place_of(job, first),
-                                       "a call of the intrinsic %s has the wrong types", names);
+  const char *complaint = child.status > 0 ? ox_buffer_string(&job->log) : NULL;
+  if (complaint && !strstr(complaint, "address of an intrinsic"))
+    return ox_blame(job, "LLVM refuses this", complaint);
+  return !child.status || ox_error(job->ctx, ox_place_of(job, first),
+                                   "a call of the intrinsic %s has the wrong types", names);
 }
 
 static bool check_arch(const OxJob *job) {
