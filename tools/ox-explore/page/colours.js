@@ -2,7 +2,7 @@
 
 function grammar(kinds) {
   const groups = Object.entries(kinds).map(([kind, pattern]) => `(?<${kind}>${pattern.source})`);
-  return new RegExp([...groups, /[A-Za-z_]\w*/.source].join("|"), "g");
+  return new RegExp([...groups, /[A-Za-z_$][\w$]*/.source].join("|"), "g");
 }
 
 const STRING = /"(?:[^"\\]|\\.)*"/;

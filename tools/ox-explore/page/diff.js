@@ -45,8 +45,12 @@ function diffListing(before, after) {
   for (const [nextI, nextJ] of [...commonLines(before.rows, after.rows), ends]) {
     for (; i < nextI && j < nextJ && bare(before.rows[i]) === bare(after.rows[j]); i++)
       push(after.rows[j++], " ");
-    while (i < nextI) push(before.rows[i++], "-", "removed");
-    while (j < nextJ) push(after.rows[j++], "+", "added");
+    let tail = 0;
+    const inBoth = () => bare(before.rows[nextI - tail - 1]) === bare(after.rows[nextJ - tail - 1]);
+    while (tail < Math.min(nextI - i, nextJ - j) && inBoth()) tail++;
+    while (i < nextI - tail) push(before.rows[i++], "-", "removed");
+    while (j < nextJ - tail) push(after.rows[j++], "+", "added");
+    for (; j < nextJ; i++) push(after.rows[j++], " ");
     if (j < after.rows.length) push(after.rows[j], " ");
     i++, j++;
   }
