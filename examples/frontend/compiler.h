@@ -63,9 +63,9 @@ typedef struct Compiler {
 
 // lexer.c
 _Noreturn void fail(Compiler *c, OxLoc loc, const char *format, ...) OX_PRINTF(3);
-Token advance(Compiler *c);
+Token take_token(Compiler *c);
 bool next_is(const Compiler *c, const char *text);
-bool accept(Compiler *c, const char *text);
+bool consume(Compiler *c, const char *text);
 void expect(Compiler *c, const char *text);
 Token expect_word(Compiler *c);
 /// Steps through `a, b, c` up to `closing`, given how many items have been read.
@@ -95,7 +95,7 @@ Operand read_named(Compiler *c);
 
 // statements.c
 OxBlock *new_block(Compiler *c);
-void bind(Compiler *c, Token name, OxValue *value, bool is_mutable);
+void define_variable(Compiler *c, Token name, OxValue *value, bool is_mutable);
 void read_block(Compiler *c);
 
 #endif

@@ -87,10 +87,10 @@ static Operand read_element(Compiler *c, Operand whole, OxLoc loc) {
 static Operand read_primary(Compiler *c) {
   Operand operand = {c->token.loc};
   if (c->token.kind == NUMBER) {
-    operand.number = advance(c).text;
+    operand.number = take_token(c).text;
   } else if (next_is(c, "true") || next_is(c, "false")) {
-    operand.value = constant(c, named_type(c, "bool"), *advance(c).text == 't');
-  } else if (accept(c, "(")) {
+    operand.value = constant(c, named_type(c, "bool"), *take_token(c).text == 't');
+  } else if (consume(c, "(")) {
     operand = read_expression(c);
     expect(c, ")");
   } else if (c->token.kind == WORD) {
@@ -101,7 +101,7 @@ static Operand read_primary(Compiler *c) {
   while (next_is(c, ".") || next_is(c, "[")) {
     if (!operand.address)
       operand = (Operand){operand.loc, .address = spill(c, value_of(c, operand, NULL), NULL)};
-    Token sign = advance(c);
+    Token sign = take_token(c);
     operand = (*sign.text == '.' ? read_field : read_element)(c, operand, sign.loc);
   }
   return operand;
@@ -112,7 +112,7 @@ static Operand read_primary(Compiler *c) {
 static Operand read_unary(Compiler *c) {
   if (!next_is(c, "-") && !next_is(c, "!"))
     return read_primary(c);
-  Token sign = advance(c);
+  Token sign = take_token(c);
   descend(c);
   Operand operand = read_unary(c);
   c->depth--;
@@ -126,7 +126,7 @@ static Operand read_unary(Compiler *c) {
 
 static Operand read_cast(Compiler *c) {
   Operand operand = read_unary(c);
-  while (accept(c, "as")) {
+  while (consume(c, "as")) {
     OxValue *value = value_of(c, operand, NULL);
     operand = (Operand){operand.loc, ox_build_mir_cast(c->b, read_type(c), value)};
   }
@@ -198,7 +198,7 @@ static Operand read_binary(Compiler *c, int level) {
       op++;
     if (op->level < level)
       return left;
-    OxLoc loc = advance(c).loc;
+    OxLoc loc = take_token(c).loc;
     left =
         (Operand){left.loc, op->level < 3 ? read_lazy(c, op, left) : read_strict(c, op, left, loc)};
   }

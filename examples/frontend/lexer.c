@@ -35,7 +35,7 @@ static size_t sign_size(const char *at) {
 }
 
 // Moves to the next token and returns the one before.
-Token advance(Compiler *c) {
+Token take_token(Compiler *c) {
   Token previous = c->token, *next = &c->token;
   skip_space(c);
   const char *start = c->at;
@@ -61,28 +61,28 @@ Token advance(Compiler *c) {
 
 bool next_is(const Compiler *c, const char *text) { return strcmp(c->token.text, text) == 0; }
 
-bool accept(Compiler *c, const char *text) {
+bool consume(Compiler *c, const char *text) {
   bool found = next_is(c, text);
   if (found)
-    advance(c);
+    take_token(c);
   return found;
 }
 
 void expect(Compiler *c, const char *text) {
-  if (!accept(c, text))
+  if (!consume(c, text))
     fail(c, c->token.loc, "expected '%s'", text);
 }
 
 Token expect_word(Compiler *c) {
   if (c->token.kind != WORD)
     fail(c, c->token.loc, "expected a name");
-  return advance(c);
+  return take_token(c);
 }
 
 bool more_items(Compiler *c, const char *closing, size_t count) {
   if (count && !next_is(c, closing))
     expect(c, ",");
-  if (accept(c, closing))
+  if (consume(c, closing))
     return false;
   if (count == MAX_ITEMS)
     fail(c, c->token.loc, "a list may have at most %d items", MAX_ITEMS);

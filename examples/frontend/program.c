@@ -11,7 +11,7 @@ static void read_function(Compiler *c, OxOp *module, bool is_kernel) {
     expect(c, ":");
     types[count] = read_type(c);
   }
-  c->result = !is_kernel && accept(c, "->") ? read_type(c) : NULL;
+  c->result = !is_kernel && consume(c, "->") ? read_type(c) : NULL;
   OxType *signature = ox_function_type(c->ctx, types, count, &c->result, c->result != NULL);
 
   ox_builder_set_point(c->b, ox_op_body(module), NULL);
@@ -25,7 +25,7 @@ static void read_function(Compiler *c, OxOp *module, bool is_kernel) {
   OxBlock *entry = new_block(c);
   ox_builder_set_point(c->b, entry, NULL);
   for (size_t i = 0; i < count; i++)
-    bind(c, params[i], ox_block_add_arg(entry, types[i], params[i].loc), false);
+    define_variable(c, params[i], ox_block_add_arg(entry, types[i], params[i].loc), false);
   read_block(c);
   c->names = outer;
 
@@ -38,13 +38,13 @@ static void read_function(Compiler *c, OxOp *module, bool is_kernel) {
 static bool read_program(Compiler *c, OxOp *module) {
   if (setjmp(c->failure))
     return false;
-  for (advance(c); c->token.kind != END;) {
-    if (accept(c, "struct"))
+  for (take_token(c); c->token.kind != END;) {
+    if (consume(c, "struct"))
       read_record(c, STRUCT);
-    else if (accept(c, "enum"))
+    else if (consume(c, "enum"))
       read_record(c, ENUM);
     else if (next_is(c, "fn") || next_is(c, "kernel"))
-      read_function(c, module, *advance(c).text == 'k');
+      read_function(c, module, *take_token(c).text == 'k');
     else
       fail(c, c->token.loc, "expected 'struct', 'enum', 'fn' or 'kernel'");
   }

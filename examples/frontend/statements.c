@@ -33,7 +33,7 @@ static OxValue *read_condition(Compiler *c) {
 
 // ---- Variables. Each gets a slot, and --mem2reg makes values of them. ----
 
-void bind(Compiler *c, Token name, OxValue *value, bool is_mutable) {
+void define_variable(Compiler *c, Token name, OxValue *value, bool is_mutable) {
   ox_builder_set_loc(c->b, name.loc);
   Name *variable = declare(c, VARIABLE, name.text, ox_value_type(value));
   variable->address = spill(c, value, name.text);
@@ -42,11 +42,11 @@ void bind(Compiler *c, Token name, OxValue *value, bool is_mutable) {
 
 // let [mut] name [: type] = value;
 static void read_let(Compiler *c) {
-  bool is_mutable = accept(c, "mut");
+  bool is_mutable = consume(c, "mut");
   Token name = expect_word(c);
-  OxType *type = accept(c, ":") ? read_type(c) : NULL;
+  OxType *type = consume(c, ":") ? read_type(c) : NULL;
   expect(c, "=");
-  bind(c, name, value_of(c, read_expression(c), type), is_mutable);
+  define_variable(c, name, value_of(c, read_expression(c), type), is_mutable);
   expect(c, ";");
 }
 
@@ -72,7 +72,7 @@ static void read_shared(Compiler *c) {
 // place = value;  or  expression;
 static void read_assignment(Compiler *c) {
   Operand place = read_expression(c);
-  if (accept(c, "=")) {
+  if (consume(c, "=")) {
     if (!place.is_mutable)
       fail(c, place.loc, "this cannot be assigned to");
     OxValue *value = value_of(c, read_expression(c), ox_mir_element(ox_value_type(place.address)));
@@ -93,8 +93,8 @@ static void read_if(Compiler *c) {
     read_block(c);
     jump(c, end);
     enter(c, otherwise);
-    more = accept(c, "else");
-  } while (more && accept(c, "if"));
+    more = consume(c, "else");
+  } while (more && consume(c, "if"));
   if (more)
     read_block(c);
   jump(c, end);
@@ -139,7 +139,7 @@ static void read_for(Compiler *c) {
   guard(c, ox_build_mir_cmp(c->b, current, to, "lt"), exit);
   ox_build_mir_store(c->b, ox_build_mir_add(c->b, current, constant(c, type, 1)), counter);
   Name *outer = c->names;
-  bind(c, name, current, false);
+  define_variable(c, name, current, false);
   read_loop_body(c, header, exit);
   c->names = outer;
   enter(c, exit);
@@ -152,7 +152,7 @@ static void read_arm(Compiler *c, OxValue *subject, const Member *member, size_t
     expect(c, i ? "," : "(");
     OxValue *field =
         ox_build_mir_payload(c->b, member->types[i], subject, (int64_t)variant, (int64_t)i);
-    bind(c, expect_word(c), field, false);
+    define_variable(c, expect_word(c), field, false);
   }
   if (member->count)
     expect(c, ")");
@@ -173,7 +173,7 @@ static void read_match(Compiler *c) {
     OxBlock *arm = new_block(c);
     ox_builder_set_point(c->b, arm, NULL);
     ox_builder_set_loc(c->b, word.loc);
-    if (accept(c, "_")) {
+    if (consume(c, "_")) {
       rest = arm;
       read_arm(c, subject, &(Member){0}, 0);
       continue;
@@ -237,7 +237,7 @@ static void read_statement(Compiler *c) {
     fail(c, c->token.loc, "this is never reached");
   ox_builder_set_loc(c->b, c->token.loc);
   size_t i = 0;
-  while (forms[i].keyword && !accept(c, forms[i].keyword))
+  while (forms[i].keyword && !consume(c, forms[i].keyword))
     i++;
   forms[i].read(c);
 }
@@ -247,7 +247,7 @@ void read_block(Compiler *c) {
   descend(c);
   for (expect(c, "{"); !next_is(c, "}");)
     read_statement(c);
-  ox_builder_set_loc(c->b, advance(c).loc);
+  ox_builder_set_loc(c->b, take_token(c).loc);
   c->depth--;
   c->names = outer;
 }

@@ -60,14 +60,14 @@ const char *type_name(Compiler *c, OxType *type) {
 // `&[T]`, `&mut [T]`, `[T; N]` or a name.
 OxType *read_type(Compiler *c) {
   if (c->token.kind == WORD) {
-    Token word = advance(c);
+    Token word = take_token(c);
     OxType *scalar = named_type(c, word.text);
     if (!scalar && look_up(c, word)->kind < STRUCT)
       fail(c, word.loc, "'%s' is not a type", word.text);
     return scalar ? scalar : look_up(c, word)->type;
   }
-  bool is_slice = accept(c, "&"), is_mutable = is_slice && accept(c, "mut");
-  if (!accept(c, "["))
+  bool is_slice = consume(c, "&"), is_mutable = is_slice && consume(c, "mut");
+  if (!consume(c, "["))
     fail(c, c->token.loc, "expected a type");
   descend(c);
   OxType *element = read_type(c), *type;
@@ -78,7 +78,7 @@ OxType *read_type(Compiler *c) {
     expect(c, ";");
     if (c->token.kind != NUMBER || strchr(c->token.text, '.'))
       fail(c, c->token.loc, "expected a length");
-    type = ox_mir_array_type(c->ctx, element, strtoll(advance(c).text, NULL, 10));
+    type = ox_mir_array_type(c->ctx, element, strtoll(take_token(c).text, NULL, 10));
   }
   if (!type)
     fail(c, c->token.loc, "this type cannot be laid out");
@@ -94,7 +94,7 @@ static OxAttr *read_field(Compiler *c, Member *member) {
 
 static OxAttr *read_variant(Compiler *c, Member *member) {
   OxAttr *fields[MAX_ITEMS];
-  if (accept(c, "("))
+  if (consume(c, "("))
     for (; more_items(c, ")", member->count); member->count++) {
       member->types[member->count] = read_type(c);
       fields[member->count] = ox_mir_field(c->ctx, NULL, member->types[member->count], OX_MIR_AUTO);
