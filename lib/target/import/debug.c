@@ -334,8 +334,8 @@ static bool complete(Importer *im, const Node *node, const Record *record, OxAtt
 }
 
 static void note_lost_lists(Importer *im, const Record *record) {
-  static const char *const lists[] = {"templateParams", "retainedTypes", "imports",
-                                      "macros",         "enums",         "annotations"};
+  static const char *const lists[] = {"templateParams", "retainedTypes", "imports",      "macros",
+                                      "enums",          "annotations",   "retainedNodes"};
   for (size_t i = 0; i < OX_COUNT(lists); i++)
     if (seek(im, record, lists[i]) && enter_list(im))
       ox_im_drop(im, "debug information's ", span_of(lists[i]));

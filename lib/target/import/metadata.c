@@ -313,6 +313,15 @@ static OxAttr *read_variables(Importer *im, Node *node, OxOp *op) {
   return variable ? array_of(im, all) : NULL;
 }
 
+// On a call a range is an attribute of the result. One that is there already is enough.
+static OxAttr *read_result_range(Importer *im, Node *node, OxOp *op) {
+  OxAttr *dict = ox_attr_at(ox_op_attr(op, "res_attrs"), 0), *range = read_range(im, node, op);
+  if (!range || ox_attr_find(dict, "llvm.range") || !ox_op_result_count(op))
+    return NULL;
+  dict = ox_dict_with(im->ctx, dict, "llvm.range", range);
+  return ox_array_attr(im->ctx, &dict, 1);
+}
+
 // A name with "llvm." is not declared, and is for loads.
 static const struct {
   const char *theirs, *ours;
@@ -332,6 +341,7 @@ static const struct {
     {"prof", "function_entry_count", read_entry_count},
     {"dbg", "dbg_exprs", read_variables},
     {"range", "llvm.range", read_range},
+    {"range", "res_attrs", read_result_range},
     {"nonnull", "llvm.nonnull", read_unit},
     {"noundef", "llvm.noundef", read_unit},
     {"align", "llvm.align", read_number},

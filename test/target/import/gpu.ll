@@ -9,10 +9,10 @@ target triple = "nvptx64-nvidia-cuda"
 ; CHECK: nvvm.barrier
 ; CHECK-COUNT-2: llvm.intr.trap
 ; CHECK: llvm.call @abort_here
-; KEEP: llvm.call_intrinsic "llvm.nvvm.read.ptx.sreg.tid.x"
+; KEEP: llvm.call_intrinsic "llvm.nvvm.read.ptx.sreg.tid.x"{{.*}}constant_range<i32, 0, 128>
 ; KEEP: llvm.call @_ZN4core9panicking5panic17h0123456789abcdefE
 define void @kernel(i32* %p) {
-  %i = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %i = call i32 @llvm.nvvm.read.ptx.sreg.tid.x(), !range !{i32 0, i32 128}
   call void @llvm.nvvm.barrier0()
   switch i32 %i, label %c [ i32 1, label %a  i32 2, label %b ]
 a:
