@@ -130,7 +130,7 @@ declare <2 x i8> @llvm.masked.load.v2i8.p0(ptr, <2 x i1>, <2 x i8>)
 declare <2 x i8> @llvm.abs.v2i8(<2 x i8>, i1)
 declare i32 @llvm.fptosi.sat.i32.f32(float)
 
-attributes #0 = { cold noinline nounwind optnone uwtable(sync) alignstack=16 "frame-pointer"="all" "no-nans-fp-math"="true" "key" "other"="a\22b" "target-features"="+sse,-avx" }
+attributes #0 = { cold noinline nounwind optnone uwtable(sync) alignstack=16 "frame-pointer"="non-leaf" "no-nans-fp-math"="true" "key" "other"="a\22b" "target-features"="+sse,-avx" }
 attributes #1 = { allockind("alloc,zeroed") memory(read, argmem: readwrite) }
 attributes #2 = { convergent memory(none) }
 attributes #3 = { "bss-section"="b" }
