@@ -53,7 +53,19 @@ static const struct {
     {"nvvm.blocksareclusters", is_flag, "a unit attribute", {"nvvm.reqntid", "nvvm.cluster_dim"}},
 };
 
+static bool verify_kernel_parameters(OxOp *op) {
+  OxAttr *parameters = ox_op_attr(op, "arg_attrs");
+  for (size_t i = 0; i < ox_attr_count(parameters); i++) {
+    OxAttr *attrs = ox_attr_at(parameters, i);
+    if (ox_attr_find(attrs, "nvvm.grid_constant") && !ox_attr_find(attrs, "llvm.byval"))
+      return ox_op_error(op, "parameter %zu needs 'llvm.byval' to be 'nvvm.grid_constant'", i);
+  }
+  return true;
+}
+
 static bool verify_attr(OxOp *op, const char *name, OxAttr *value) {
+  if (strcmp(name, "nvvm.kernel") == 0 && !verify_kernel_parameters(op))
+    return false;
   for (size_t i = 0; i < OX_COUNT(function_attributes); i++) {
     if (strcmp(name, function_attributes[i].name) != 0)
       continue;

@@ -26,6 +26,7 @@ static const OxEnumDef enums[] = {
 // For a cooperative launch the driver puts the address of a workspace in %envreg1 and %envreg2. Its
 // second word counts arrivals: the first block adds what makes all additions together flip the top
 // bit and restore the others, so the counter serves again at once, and CUDA C++ can share it.
+// Another launch traps if the address is null, but may also find that of an earlier launch.
 static const char grid_sync[] =
     "{ .reg .pred p; .reg .b32 a, b, old; .reg .b64 space;\n\t"
     "barrier.sync 0;\n\t"
@@ -92,8 +93,7 @@ static const OxOpDef ops[] = {
                     "Counts the thread as arrived at the cluster's barrier, and orders no memory."),
     CLUSTER_BARRIER("wait", 78, "Waits until all threads of the cluster have arrived."),
 
-    {"nvvm.grid.sync",
-     "Waits for all threads of the grid. It traps unless the launch is cooperative.",
+    {"nvvm.grid.sync", "Waits for all threads of the grid. The launch must be cooperative.",
      "nvvm.grid.sync", .syntax = "attr-dict", .traits = SYNC, PTX(grid_sync)},
 };
 
