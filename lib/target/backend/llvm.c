@@ -164,6 +164,20 @@ static bool check_retired_intrinsics(OxLlvmRun *run) {
                                    "a call of the intrinsic %s has the wrong types", names);
 }
 
+// LLVM names the nodes that it cannot select by their addresses, which differ from run to run.
+static const char *without_addresses(char *message) {
+  char *end = message;
+  for (const char *at = message; *at;) {
+    size_t digits = ox_starts_with(at, " 0x") ? strspn(at + 3, "0123456789abcdef") : 0;
+    if (digits >= 7 && digits <= 12)
+      at += 3 + digits + (at[3 + digits] == ':');
+    else
+      *end++ = *at++;
+  }
+  *end = 0;
+  return message;
+}
+
 static bool check_arch(const OxJob *job) {
   unsigned number = ox_arch_number(job->arch);
   if (job->llvm.major >= 22 || (number != 88 && number != 110))
@@ -194,5 +208,5 @@ bool ox_llvm_compile(OxJob *job, OxBuffer *ptx) {
       run.reached_emitter
           ? ox_arena_format(job->arena, "LLVM cannot compile this for %s", ox_arch_name(job->arch))
           : "LLVM refuses this";
-  return ox_blame(job, what, job->llvm.error);
+  return ox_blame(job, what, without_addresses(job->llvm.error));
 }

@@ -152,6 +152,7 @@ def test_other_inputs():
     source = "__global__ void k(float *p) {\n  float x = p[0];\n  p[1] = __sinf(x);\n}\n"
     Path("k.cu").write_text(source)
     explore("cu.html", "k.cu", "--arch=sm_90")
+    assert drawer()[0][0] == "_Z1kPf"
     click_row(0, "__sinf")
     assert has(shown(1, ".linked"), "sin.approx") and has(shown(2, ".linked"), "MUFU.SIN")
     Path("k.cu").write_text(source.replace("(x)", "(y)"))

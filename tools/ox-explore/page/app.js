@@ -29,7 +29,7 @@ for (const build of data.builds) {
 
 // Without a module to list them, the kernels are those in the PTX.
 const functions = data.functions.length ? data.functions
-  : kernelsOf(data.builds[0]).map(({ name }) => ({ name, ptx: name, kernel: true }));
+  : kernelsOf(data.builds[0]).map(({ name, place }) => ({ name, place, ptx: name, kernel: true }));
 
 // The innermost place whose file is on the page.
 const mainPlace = (places) => places.find((place) => knownFiles.includes(fileOf(place))) ?? places[0];
@@ -42,7 +42,7 @@ function firstState() {
   stages.push(data.builds.length > 1 ? stages[0] : "SASS");
   const builds = [0, 0, Math.min(1, data.builds.length - 1)];
   return {
-    panes: [fileStages[0].id, ...stages].map((stage, i) => ({ stage, build: builds[i], row: -1 })),
+    panes: [data.input.language === "source" ? "input" : fileStages[0].id, ...stages].map((stage, i) => ({ stage, build: builds[i], row: -1 })),
     count: !has("PTX") ? 2 : 3, active: 0, place: null, query: "", kernel: "", launches: {}, tab: "Kernels",
   };
 }

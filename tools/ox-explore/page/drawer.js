@@ -19,7 +19,7 @@ function accessLinks(accesses) {
   }
   const links = [...counts].sort((a, b) => b[1] - a[1]).map(([key, count]) => {
     const [, kind, place] = key.match(/(\w+) (.*)/s);
-    return link(`${count} ${kind} at ${shortPlace(place) || "no line"}`, () => select(place));
+    return link(`${count} ${kind} at ${shortPlace(place) || "no line"}`, () => showPlace(place));
   });
   return links.length ? links : note("none");
 }
@@ -32,7 +32,7 @@ function occupancyCells(build, kernel) {
     if (!found) return result.replaceChildren(note("unknown"));
     const limit = found.share < 1 ? `, limited by ${found.limit}` : "";
     result.replaceChildren(make("meter", { value: found.share }), `${Math.round(found.share * 100)}% `,
-      note(`${found.blocks} blocks${limit}`));
+      note(counted(found.blocks, "block") + limit));
   };
   const field = (name, min, max, step) =>
     make("input", { type: "number", min, max, step, value: launch[name], ariaLabel: name, oninput() {
@@ -86,8 +86,10 @@ function passesTab() {
   return table([`Pass, for ${build.label}`, "#Time", "#Ops before", "#Ops after", "Changes"], rows);
 }
 
-function showProblem({ file, line }) {
-  const place = placeOf(file, line);
+const showProblem = ({ file, line }) => showPlace(placeOf(file, line));
+
+// Selects a place, and shows its file if no pane does.
+function showPlace(place) {
   const stage = stagesOf(data.builds[0]).find((one) => one.file === fileOf(place));
   if (stage && !panes.some((pane) => pane.stage.id === stage.id)) panes[0].change({ stage: stage.id });
   select(place);

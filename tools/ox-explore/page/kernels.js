@@ -35,6 +35,7 @@ function scanPtx(rows) {
   let current = null;
   for (const { text, places } of rows) {
     const name = text.match(PTX_FUNCTION)?.[1], access = text.match(PTX_ACCESS)?.[1];
+    if (current && !name) current.place ??= places.at(-1);
     const size = text.match(/^\.(?:reqntid|maxntid) (.*)/)?.[1];
     if (name) {
       functions.set(name, (current = { entry: text.includes(".entry"), accesses: [], callees: [] }));
@@ -93,6 +94,7 @@ function kernelsOf(build) {
   const resources = readResources(build.resources ?? "");
   build.kernels = [...functions].filter(([, one]) => one.entry).map(([name, one]) => ({
     name,
+    place: one.place,
     threads: one.threads,
     accesses: sass.get(name) ?? accessesInPtx(functions, name),
     ...resources.get(name),

@@ -8,6 +8,8 @@ function bandColour(place) {
   return `hsl(${(line * 137 + fileOf(place).length * 31) % 360} 60% 58% / 0.6)`;
 }
 
+const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
 function fillSelect(select, entries, value) {
   select.replaceChildren(...entries.map(([key, label]) => new Option(label, key)));
   select.value = value;
@@ -61,7 +63,7 @@ class Pane {
     if (stage.before && saved.diff)
       this.listing = stage.diff ??= diffListing(listingOf(stage.before), this.listing);
     this.about.textContent = [
-      this.listing && `${this.listing.lines.toLocaleString("en")} lines`,
+      this.listing && counted(this.listing.lines, "line"),
       stage.ms !== undefined && `${stage.ms.toFixed(stage.ms < 10 ? 3 : 0)} ms`,
     ].filter(Boolean).join(" · ");
     this.view.ariaLabel = stage.title;
@@ -201,7 +203,7 @@ class Pane {
       const name = quoted ? unquote(quoted) : (bare ?? text.match(PTX_FUNCTION)?.[1]);
       return name === chosen.name || name === chosen.ptx || text === `${chosen.ptx}:`;
     };
-    const place = chosen.file && placeOf(chosen.file, chosen.line), { rows } = this.listing;
+    const place = chosen.file ? placeOf(chosen.file, chosen.line) : chosen.place, { rows } = this.listing;
     let index = rows.findLastIndex((row) => defines(row.text));
     if (index < 0) index = rows.findIndex((row) => row.places.includes(place));
     if (index >= 0) this.view.scrollTop = Math.max(0, index - 1) * ROW_HEIGHT;
