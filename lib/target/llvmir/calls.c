@@ -110,11 +110,6 @@ static void put_call(Writer *w, const Call *call, const Decor *decor) {
   if (ox_llvm_op(call->op) != OX_LLVM_INLINE_ASM)
     put_text(w, decor->parts[PART_FLAGS]);
   put_text(w, call->result_attrs);
-  unsigned space = call->address ? ox_llvm_address_space(ox_value_type(call->address)) : 0;
-  if (space && w->nvvm)
-    ox_ll_fail(w, "calls through a pointer that is not generic, which libNVVM does not support");
-  else if (space)
-    PUT_FORMAT(w, " addrspace(%u)", space);
   put_char(w, ' ');
   put_callee(w, call, decor);
   put_char(w, '(');
