@@ -7,6 +7,12 @@
 #include <stdio.h>
 #include <string.h>
 
+// A repeated flag's hook gets only the tool's own data, so the one command line's list is kept
+// here.
+enum { MOST_LINKS = 256 };
+static OxLinkInput links[MOST_LINKS];
+static size_t link_count;
+
 static OxBackend backend_of(const char *name, const Tool *tool) {
   if (!name || strcmp(name, "auto") == 0)
     return OX_BACKEND_AUTO;
@@ -62,17 +68,16 @@ OxCompileOptions compile_flags_options(const CompileFlags *flags, const Tool *to
                             .arch = flags->arch,
                             .cuda_path = flags->cuda_path,
                             .llvm_path = flags->llvm_path,
-                            .links = flags->links,
-                            .link_count = flags->link_count};
+                            .links = links,
+                            .link_count = link_count};
 }
 
-bool compile_flags_link(void *flags, const char *path) {
-  CompileFlags *f = flags;
-  if (f->link_count == MOST_LINKS) {
+bool compile_flags_link(void *unused, const char *path) {
+  if (link_count == MOST_LINKS) {
     fprintf(stderr, "error: more than %d files to link; put them in an archive\n", MOST_LINKS);
     return false;
   }
-  f->links[f->link_count++].name = path;
+  links[link_count++].name = path;
   return true;
 }
 

@@ -5,11 +5,7 @@
 #include "common/tool.h"
 #include "target/compile.h"
 
-enum { MOST_LINKS = 256 };
-
 typedef struct CompileFlags {
-  OxLinkInput links[MOST_LINKS];
-  size_t link_count;
   uint64_t import_flags;
   const char *arch, *backend, *ptx_version, *cuda_path, *llvm_path;
   bool levels[4], debug, line_info, fmad, ftz, precise_div, precise_sqrt;
@@ -18,8 +14,8 @@ typedef struct CompileFlags {
 // clang-format off
 #define COMPILE_FLAGS_DEFAULTS {.fmad = true, .precise_div = true, .precise_sqrt = true}
 
-/// Rows for a table of flags, which fill in the static CompileFlags `f`. The tool's `data` must
-/// start with `f`. --arch is the tool's own.
+/// Rows for a table of flags, which fill in the static CompileFlags `f`.
+/// --arch is the tool's own.
 #define COMPILE_FLAG_ROWS(f)                                                                       \
   COMPILE_CODE_ROWS(f),                                                                            \
   {"backend", NULL, "llvm|nvvm", "Make PTX with LLVM or libNVVM (default: LLVM if installed).",    \
@@ -48,8 +44,8 @@ typedef struct CompileFlags {
    .value = &(f).llvm_path}
 // clang-format on
 
-/// Takes --link; `flags` is a CompileFlags.
-bool compile_flags_link(void *flags, const char *path);
+/// Takes --link, for compile_flags_options() to hand on.
+bool compile_flags_link(void *unused, const char *path);
 /// Reads and verifies a module. The file is LLVM IR if `import` is set or it ends in .ll or .bc.
 OxOp *compile_flags_read(const CompileFlags *flags, OxContext *ctx, const char *path, bool import);
 /// Whether `path` ends with `suffix`.

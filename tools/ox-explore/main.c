@@ -60,7 +60,7 @@ static void check_settings(Settings *s) {
 }
 
 int main(int argc, char **argv) {
-  static Settings s = {COMPILE_FLAGS_DEFAULTS, .output = "-"};
+  static Settings s = {.compile = COMPILE_FLAGS_DEFAULTS, .output = "-"};
   static const ToolFlag flags[] = {
       {"o", NULL, "FILE", "Write the page to FILE.", .value = &s.output},
       {"text", NULL, NULL, "Print the stages as text, not as a page.", .on = &s.text},

@@ -25,8 +25,9 @@ static uint64_t version_of(const char *path) {
 
 static uint64_t version_of_inputs(const Settings *s) {
   uint64_t version = version_of(s->tool.input);
-  for (size_t i = 0; i < s->compile.link_count; i++)
-    version += version_of(s->compile.links[i].name);
+  OxCompileOptions options = compile_flags_options(&s->compile, &s->tool);
+  for (size_t i = 0; i < options.link_count; i++)
+    version += version_of(options.links[i].name);
   return version;
 }
 
