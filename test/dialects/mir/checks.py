@@ -26,7 +26,8 @@ WAYS = [(True, "", "-O0"), (True, "--mem2reg", "-O2"), (False, OPTIMISED, "-O0")
 # What the host lacks: libdevice, and in older C runtimes the rounding to bf16.
 SUPPORT = """
 #include <math.h>
-#define ONE(g) double __nv_##g(double x) { return g(x); } float __nv_##g##f(float x) { return g(x); }
+#define AS(type, name, g) type name(type x) { return g(x); }
+#define ONE(g) AS(double, __nv_##g, g) AS(float, __nv_##g##f, g)
 static double rsqrt(double x) { return 1 / sqrt(x); }
 ONE(rsqrt) ONE(cbrt) ONE(asinh) ONE(acosh) ONE(atanh) ONE(expm1) ONE(log1p) ONE(erf) ONE(erfc)
 double __nv_hypot(double x, double y) { return hypot(x, y); }
@@ -86,7 +87,7 @@ class Program:
             names = [op]
         else:
             self.lines.append(f"  {', '.join(names)} = {op}")
-        for name, each in zip(names, wanted):
+        for name, each in zip(names, wanted, strict=True):
             own = "i1" if each in ("true", "false") else kind or op.rsplit(" : ", 1)[1]
             ok = self.agrees(name, each, own, exact)
             table = self.emit("mir.addr_of @passed : !mir.ptr<mut !Passed>")

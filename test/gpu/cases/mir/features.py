@@ -7,7 +7,7 @@ from suite import InOut, Launch, Out, case
 @case(
     "kernels.oxir",
     ptx=[
-        r"\.entry parameters\(\s*\.param \.align 16 \.b8 \w+\[16\],\s*\.param [^,]*,\s*\.param [^,]*\)",
+        r"\.entry parameters\(\s*\.param \.align 16 \.b8 \w+\[16\](,\s*\.param [^,]*){2}\)",
         r"\.maxntid 64",
         r"\.minnctapersm 2",
         r"\.maxnreg 40",
@@ -68,7 +68,9 @@ def debugging(rng):
     yield Launch("fail", args=[np.uint32(5), Out(np.array([5], np.uint32))])
     yield Launch("fail", args=[np.uint32(0), two], fails=r"user\.rs:12.*100% wrong")
     for how in range(1, 5):
-        yield Launch("fail", args=[np.uint32(how), two], fails="trap|LAUNCH_FAILED|ILLEGAL_INSTRUCTION")
+        yield Launch(
+            "fail", args=[np.uint32(how), two], fails="trap|LAUNCH_FAILED|ILLEGAL_INSTRUCTION"
+        )
 
 
 SQUARE_LESS = """

@@ -1,10 +1,12 @@
 """Every pair of 8-bit operands, and a sample of 16-bit ones, for the ops that a GPU does in wider
 registers. A result is also compared with the type's limits, which assemblers fuse with clamping."""
 
+from typing import Any
+
 import numpy as np
 from suite import Launch, Out, case
 
-TYPES = {"ui8": np.uint8, "si8": np.int8, "ui16": np.uint16, "si16": np.int16}
+TYPES: dict[str, Any] = {"ui8": np.uint8, "si8": np.int8, "ui16": np.uint16, "si16": np.int16}
 OPS = {
     "saturating_add": np.add,
     "saturating_sub": np.subtract,

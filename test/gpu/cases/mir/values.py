@@ -7,7 +7,7 @@ from suite import ROOT, Launch, Out, case
 
 FOLDER = ROOT / "test/dialects/mir"
 sys.path.append(str(FOLDER))
-from checks import expand  # noqa: E402
+from checks import expand  # type: ignore[import-not-found]  # noqa: E402
 
 
 def checked(name, **options):
