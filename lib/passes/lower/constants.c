@@ -124,7 +124,10 @@ OxValue *ox_lower_symbol_address(Lower *l, OxAttr *symbol, int64_t offset, OxTyp
   const OxOp *target = ox_symbol_lookup(l->symbols, symbol);
   if (lower_is_dynamic(target))
     symbol = ox_symbol_attr(l->ctx, ox_symbol_name(l->dynamic_shared));
-  uint64_t space = mir_op(target) == MIR_GLOBAL ? mir_uint_at(target, MIR_S_SPACE) : 0;
+  uint64_t space = mir_op(target) == MIR_GLOBAL ? mir_uint_at(target, MIR_S_SPACE)
+                   : ox_llvm_op(target) == OX_LLVM_GLOBAL
+                       ? mir_uint_at(target, OX_LLVM_GLOBAL_ADDR_SPACE)
+                       : 0;
   OxValue *address =
       ox_emit_leaf(l, "llvm.mlir.addressof", symbol, ox_llvm_ptr_type(l->ctx, (unsigned)space));
   return ox_emit_offset(l, ox_emit_space_cast(l, address, ox_llvm_address_space(type)), offset,

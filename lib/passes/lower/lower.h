@@ -52,7 +52,7 @@ struct Lower {
   OxContext *ctx;
   OxBuilder *b;
   OxArena *lasting;
-  const OxSymbolTable *symbols; // of the input
+  const OxSymbolTable *symbols; // of the input; of the output once all functions are lowered
   const OxOp *dynamic_shared;   // the one that all of the module's stand for
   OxType *i1, *i8, *i32, *i64, *ptr;
   OxMap *passings, *images, *stripped;

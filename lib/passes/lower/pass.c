@@ -230,7 +230,7 @@ static bool lower_module(Run *run, OxOp *module) {
     }
   OxSymbolTable *symbols = ox_symbol_table_create(run->arena, module);
   OxMap *tables = ox_map_create(run->arena);
-  bool ok = symbols != NULL;
+  bool ok = (run->symbols = symbols) != NULL;
   for (size_t i = 0; ok && i < run->jobs.count; i++)
     ok = ox_lower_meet_needs(worker_at(run, 0), symbols, tables, &run->jobs.items[i].needs);
   if (ok)

@@ -44,8 +44,7 @@ def kernel(op, t):
     return KERNEL.format(op=op, t=t, parts=parts)
 
 
-@case(text="".join(kernel(op, t) for op in OPS for t in TYPES), cpu=False)
-def narrow(rng):
+def launches(rng):
     for t, dtype in TYPES.items():
         least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
         y = np.linspace(least, most, 256).astype(np.int64)
@@ -55,3 +54,7 @@ def narrow(rng):
             expected = np.stack([r, r == least, r == most], -1).astype(dtype)
             args = [x.astype(dtype), y.astype(dtype), Out(expected)]
             yield Launch(f"{op}_{t}", grid=len(x), block=256, args=args)
+
+
+MODULE = "".join(kernel(op, t) for op in OPS for t in TYPES)
+optimised = case(text=MODULE, cpu=False)(launches)
