@@ -151,9 +151,8 @@ def main() -> None:
             for name in names:
                 theirs = peers[name](problem)
                 ratio = f"{theirs / ours:,.{0 if theirs > 100 * ours else 2}f}"
-                print(
-                    f"| {problem.label} | {ours * 1e3:.3g} | {name} | {theirs * 1e3:,.1f} | {ratio} |"
-                )
+                cells = [problem.label, f"{ours * 1e3:.3g}", name, f"{theirs * 1e3:,.1f}", ratio]
+                print("|", " | ".join(cells), "|")
 
 
 if __name__ == "__main__":

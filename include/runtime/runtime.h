@@ -82,7 +82,7 @@ OX_API bool ox_device_free(OxDevice *device, void *memory);
 /// it waits for the copy; with any other, both sides must stay valid until ox_device_wait().
 OX_API bool ox_device_copy(OxDevice *device, void *to, const void *from, size_t size,
                            OxStream *stream);
-/// Sets `size` bytes of device memory, after the work in `stream`.
+/// Sets `size` bytes of device memory, after the work in `stream`. With a NULL stream it waits.
 OX_API bool ox_device_fill(OxDevice *device, void *to, uint8_t byte, size_t size, OxStream *stream);
 
 // ---- Streams and events ----

@@ -64,7 +64,8 @@ static bool copy(OxDevice *device, void *to, const void *from, size_t size, OxSt
 
 static bool fill(OxDevice *device, void *to, uint8_t byte, size_t size, OxStream *stream) {
   OxGpu *gpu = device->state;
-  return OX_CUDA(gpu, cuMemsetD8Async, (uintptr_t)to, byte, size, (CUstream)stream);
+  return OX_CUDA(gpu, cuMemsetD8Async, (uintptr_t)to, byte, size, (CUstream)stream) &&
+         (stream || wait(device, NULL));
 }
 
 static bool record(OxDevice *device, OxEvent *event, OxStream *stream) {

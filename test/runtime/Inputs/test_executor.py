@@ -1,5 +1,6 @@
 """The CPU executor through ox-run. The GPU suite holds its values against a GPU's."""
 
+import re
 import shutil
 import subprocess
 import unittest
@@ -84,6 +85,16 @@ class Executor(Case):
         )
         self.ox_run(module, f"values=i32,6,-1,{-(2**31)},1,0", "--expect=0=-6,-1,0,0,0")
 
+    def test_a_chosen_nan_is_kept(self):
+        module = self.source(
+            """KERNEL k(double *p) {
+              double root = __builtin_sqrt(*p);
+              *p = root != root ? __builtin_nan("") : root;
+            }"""
+        )
+        self.ox_run(module, "values=f64,-1", "--save=0=out.npy")
+        self.assertEqual(np.load("out.npy").view(np.uint64)[0], 0x7FF8 << 48)
+
     def test_float_options(self):
         module = self.source("KERNEL k(float *p) { p[0] = p[0] * p[0] - p[1]; p[2] *= p[3]; }")
         args = "values=f32,0x1.001p0,0x1.002p0,0x1p-100,0x1p-30"
@@ -133,13 +144,51 @@ class Executor(Case):
             module, "iota=u32,3 u32=37", f"--block=3 --expect=0={','.join(map(str, wanted))}"
         )
 
+    @unittest.skipUnless(shutil.which("ptxas"), "needs libdevice, for its list of functions")
+    def test_each_function_of_libdevice_is_there(self):
+        bitcode = Path(shutil.which("ptxas")).parents[1] / "nvvm/libdevice/libdevice.10.bc"
+        text = self.tool("llvm-dis-22", bitcode, "-o", "-")
+        heads = re.findall(r"(?m)^define [^@]*?(\w+) (@__nv_\w+)\((.*)\)", text)
+        self.assertGreater(len(heads), 300)
+        declarations, calls = [], []
+        for result, name, params in heads:
+            types = [param.split()[0] for param in params.split(", ")]
+            args = (f"{t} {'%p' if t == 'ptr' else 'zeroinitializer'}" for t in types)
+            declarations.append(f"declare {result} {name}({', '.join(types)})")
+            calls.append(f"call {result} {name}({', '.join(args)})")
+        kernel = ["define ptx_kernel void @k(ptr %p) {", *calls, "ret void }"]
+        Path("k.ll").write_text("\n".join(declarations + kernel))
+        self.ox_run("k.ll", "zeros=f64,1", "-O0", CUDA_HOME="/none")
+
+    def test_a_loop_that_counts_in_memory_is_no_deadlock(self):
+        module = self.source(
+            """KERNEL k(int *p) {
+              while (true) {
+                int seen = *(volatile int *)p;
+                if (__nvvm_atom_cas_gen_i(p, seen, seen + 1) == 999) break;
+              }
+            }"""
+        )
+        self.ox_run(module, "zeros=i32,1", "--expect=0=1000")
+
+    def test_a_write_to_a_constant_is_found(self):
+        text = """llvm.mlir.global internal constant @c(1 : i32) : i32
+            llvm.func @k(%x: i32) attributes {nvvm.kernel} {
+              %p = llvm.mlir.addressof @c : !llvm.ptr
+              llvm.store %x, %p : i32, !llvm.ptr
+              llvm.return
+            }"""
+        out = self.ox_run("-", "i32=2", "--check", stdin=text, status=1)
+        self.assertRegex(out, r":4:\d+: error: write to a constant")
+
     @unittest.skipUnless(shutil.which("ptxas"), "needs CUDA's headers")
     def test_cooperative_groups(self):
         Path("k.cu").write_text(
             """#include <cooperative_groups.h>
             extern "C" __global__ void k(float *p) {
               auto grid = cooperative_groups::this_grid();
-              auto tile = cooperative_groups::tiled_partition<8>(cooperative_groups::this_thread_block());
+              auto block = cooperative_groups::this_thread_block();
+              auto tile = cooperative_groups::tiled_partition<8>(block);
               for (int i = 0; i < 3; i++) {
                 float x = p[(grid.thread_rank() + 100) % grid.size()];
                 grid.sync();

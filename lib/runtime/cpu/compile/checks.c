@@ -65,7 +65,8 @@ typedef struct Origin {
   OxOp *local;     // an alloca
   size_t variable; // as from ox_shared_variable()
   bool global;     // a kernel's argument or a global variable
-  bool parameter;  // a kernel's argument that is passed by value
+  bool constant;
+  bool parameter; // a kernel's argument that is passed by value
 } Origin;
 
 // The pointer that an op's result is derived from, or NULL. A slice is packed and unpacked again on
@@ -93,6 +94,11 @@ static Origin origin_of(const OxUnit *u, OxValue *pointer) {
   origin.parameter = pointer == ox_block_arg(entry, OX_STEP_ARGS);
   origin.global = (ox_llvm_op(op) == OX_LLVM_ADDRESSOF && !origin.variable) ||
                   (ox_llvm_op(op) == OX_LLVM_LOAD && ox_op_block(op) == entry);
+  OxOp *symbol = ox_llvm_op(op) == OX_LLVM_ADDRESSOF
+                     ? ox_symbol_lookup(u->symbols, ox_op_attr_at(op, 0))
+                     : NULL;
+  origin.constant =
+      ox_llvm_op(symbol) == OX_LLVM_GLOBAL && ox_op_attr_at(symbol, OX_LLVM_GLOBAL_CONSTANT);
   return origin;
 }
 
@@ -232,6 +238,8 @@ static void check_access(OxUnit *u, OxOp *op, const Access *a) {
     check_local(u, op, a, origin.local);
     return;
   }
+  if (origin.constant && a->mode & OX_ACCESS_WRITE && !a->length)
+    ox_make_service(u, "trap", ox_add_site(u, (OxSite){.name = "write to a constant"}), NULL, 0);
   uint32_t space = space_of(a, &origin);
   uint32_t site = ox_add_site(u, (OxSite){.mode = a->mode | space,
                                           .align = (uint32_t)a->align,

@@ -207,8 +207,13 @@ static Edges find_back_edges(OxUnit *u, size_t block_count) {
   return found;
 }
 
-// Whether doing the op again, with memory as it was, changes nothing.
+// Whether doing the op over and over changes nothing more.
 static bool is_idle(OxOp *op) {
+  OxValue *written = ox_llvm_op(op) == OX_LLVM_CMPXCHG     ? ox_op_operand(op, 2)
+                     : ox_llvm_op(op) == OX_LLVM_ATOMICRMW ? ox_op_operand(op, 1)
+                                                           : NULL;
+  if (written && !ox_value_constant(written))
+    return false;
   if (ox_llvm_op(op) == OX_LLVM_ATOMICRMW) {
     int64_t kind = ox_attr_int(ox_op_attr_at(op, OX_LLVM_RMW_OPERATION));
     OxAttr *operand = ox_value_constant(ox_op_operand(op, 1));

@@ -106,18 +106,23 @@ static bool rewrite_library_call(OxUnit *u, OxOp *op, const char *name) {
       u, op, ox_arena_format(u->arena, "a call of @%s, which the module does not define", name));
 }
 
+static OxValue *make_intrinsic(OxUnit *u, const char *name, OxType *result, OxValue *const *args,
+                               size_t count) {
+  ox_begin(u->b, "llvm.call_intrinsic");
+  ox_add_operand_group(u->b, args, count);
+  ox_add_attr_at(u->b, OX_LLVM_INTRINSIC_NAME, ox_string_attr(u->ctx, name));
+  if (result)
+    ox_add_result(u->b, result);
+  return ox_op_result(ox_finish(u->b), 0);
+}
+
 // LLVM's own intrinsics may be called as if they were functions.
 static bool call_as_intrinsic(OxUnit *u, OxOp *op, const char *name) {
   size_t first, count = ox_op_operand_group(op, 0, &first);
   OxValue **args = OX_NEW(u->arena, OxValue *, count);
   for (size_t i = 0; i < count; i++)
     args[i] = ox_op_operand(op, i);
-  ox_begin(u->b, "llvm.call_intrinsic");
-  ox_add_operand_group(u->b, args, count);
-  ox_add_attr_at(u->b, OX_LLVM_INTRINSIC_NAME, ox_string_attr(u->ctx, name));
-  if (ox_op_result_count(op))
-    ox_add_result(u->b, ox_op_result_type(op, 0));
-  return ox_finish_rewrite(u, op, ox_op_result(ox_finish(u->b), 0));
+  return ox_finish_rewrite(u, op, make_intrinsic(u, name, ox_op_result_type(op, 0), args, count));
 }
 
 static bool rewrite_call(OxUnit *u, OxOp *op) {
@@ -184,6 +189,20 @@ static bool for_each_op(OxUnit *u, const OxOps *lists, bool (*visit)(OxUnit *u, 
   return true;
 }
 
+// LLVM's code generator turns `isnan(r) ? some NaN : r` into `r` if that is a square root, which
+// gives the wrong NaN. A fence hides the root from it.
+static void fence_roots(OxUnit *u) {
+  for (OxOp *op = u->module; op; op = ox_walk_next(u->module, op)) {
+    if (!ox_op_is(op, "llvm.intr.sqrt"))
+      continue;
+    OxValue *root = ox_op_result(op, 0);
+    ox_builder_after(u->b, op);
+    OxValue *fenced = make_intrinsic(u, "llvm.arithmetic.fence", ox_value_type(root), &root, 1);
+    ox_value_replace_uses(root, fenced);
+    ox_op_set_operand(ox_value_op(fenced), 0, root);
+  }
+}
+
 bool ox_cpu_rewrite(OxUnit *u) {
   OxOps *lists = OX_NEW(u->arena, OxOps, u->functions.count);
   for (size_t f = 0; f < u->functions.count; f++) {
@@ -200,5 +219,8 @@ bool ox_cpu_rewrite(OxUnit *u) {
   if (u->check &&
       !(for_each_op(u, lists, ox_cpu_survey_op) && for_each_op(u, lists, ox_cpu_check_op)))
     return false;
-  return for_each_op(u, lists, rewrite_op);
+  if (!for_each_op(u, lists, rewrite_op))
+    return false;
+  fence_roots(u);
+  return true;
 }

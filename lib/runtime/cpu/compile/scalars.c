@@ -343,16 +343,52 @@ static bool take_modifier(Call *c, const char *word) {
   return false;
 }
 
+// Intrinsics whose names follow no rule, with a function of maths.c and the detail of its mode.
+#define DOTS(name, function)                                                                       \
+  {name ".u.u", function}, {name ".s.u", function, OX_DOT_SIGNED_A},                               \
+      {name ".u.s", function, OX_DOT_SIGNED_B}, {                                                  \
+    name ".s.s", function, OX_DOT_SIGNED_A | OX_DOT_SIGNED_B                                       \
+  }
+static const struct {
+  const char *name, *function;
+  uint32_t detail;
+} aliases[] = {{"d2i.lo", "double2loint"},
+               {"d2i.hi", "double2hiint"},
+               {"prmt.f4e", "prmt", 1},
+               {"prmt.b4e", "prmt", 2},
+               {"prmt.rc8", "prmt_one", 3},
+               {"prmt.ecl", "prmt_one", 4},
+               {"prmt.ecr", "prmt_one", 5},
+               {"prmt.rc16", "prmt_one", 6},
+               {"flo.u.i32", "flo"},
+               {"flo.u.i64", "flo"},
+               {"flo.s.i32", "signed_flo"},
+               {"flo.s.i64", "signed_flo"},
+               {"bmsk.wrap", "bmsk"},
+               {"bmsk.clamp", "bmsk", 1},
+               {"zext.wrap", "zext"},
+               {"zext.clamp", "zext", 1},
+               {"sext.wrap", "sext"},
+               {"sext.clamp", "sext", 1},
+               {"fshl.clamp.i32", "fshl_clamp"},
+               {"fshr.clamp.i32", "fshr_clamp"},
+               DOTS("idp4a", "dot"),
+               DOTS("idp2a", "dot_pairs")};
+
 // Reads a name such as "add.rz.ftz.f" or "ff.to.e4m3x2.rn". False if a part is unknown.
 static bool read_intrinsic(Call *c, const char *name) {
   char *rest = ox_arena_format(c->u->arena, "%s", name), *to = strstr(rest, ".to.");
   if (to)
     memmove(to, to + 3, strlen(to + 3) + 1), *to = '2';
+  for (size_t i = 0; i < OX_COUNT(aliases); i++)
+    if (strcmp(name, aliases[i].name) == 0) {
+      *c = renamed(c, aliases[i].function);
+      c->mode = aliases[i].detail << OX_ROUND_TYPE_SHIFT;
+      return true;
+    }
   *c = renamed(c, strsep(&rest, "."));
-  if (is(c, "d2i") && rest && (strcmp(rest, "lo") == 0 || strcmp(rest, "hi") == 0)) {
-    *c = renamed(c, *rest == 'l' ? "double2loint" : "double2hiint");
-    return true;
-  }
+  if (is(c, "round")) // unlike libdevice's, it rounds ties to even
+    *c = renamed(c, "rint");
   while (rest)
     if (!take_modifier(c, strsep(&rest, ".")))
       return false;

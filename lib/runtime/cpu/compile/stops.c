@@ -163,6 +163,9 @@ bool ox_rewrite_matrix(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
 // ---- mma.sync ----
 
 enum { NO_NUMBER = OX_NUMBER_S32 + 1 };
+enum {
+  MOST_MMA_WORDS = 56
+}; // nothing has verified that an intrinsic sends all that its shape needs
 
 static uint8_t number_named(const char *name) {
   static const char *const names[] = {"f16",  "bf16", "tf32", "f32", "e4m3",
@@ -221,5 +224,6 @@ bool ox_rewrite_mma(OxUnit *u, OxOp *op, const OxNvvmRow *row) {
       (mma.m == 8 && mma.a == OX_NUMBER_F16))
     return ox_cpu_refuse_if_reached(u, op, "nvvm.mma.sync in this shape or on these types");
   send_operands(u, op);
-  return stop(u, op, (OxSite){.kind = OX_STOP_MMA, .mma = mma}, 8);
+  return stop(u, op, (OxSite){.kind = OX_STOP_MMA, .mma = mma},
+              ox_llvm_op(op) ? MOST_MMA_WORDS : 8);
 }

@@ -13,6 +13,7 @@
 enum {
   PATIENCE = 256,             // rounds of busy spinning before more blocks are begun
   THREADS_FOR_A_WORKER = 512, // a smaller launch is not worth starting one
+  IDLE_ROUNDS = 32,           // before a deadlock: exchanges of constants may take a few to settle
   STACK_REACH = 8 << 20,
 };
 
@@ -144,7 +145,7 @@ static void run_waiting_blocks(OxCpuWorker *worker) {
   OxCpuLaunch *launch = worker->launch;
   bool cooperative = launch->request->shape.cooperative;
   ADD(launch->resident, 1);
-  for (uint64_t round = 1, more = 1; worker->running; round++) {
+  for (uint64_t round = 1, more = 1, idle = 0; worker->running; round++) {
     uint64_t progress = LOAD(launch->progress);
     bool moved = false;
     OxCpuBlock **end = run_round(worker, &moved);
@@ -156,9 +157,10 @@ static void run_waiting_blocks(OxCpuWorker *worker) {
       moved = true;
     }
     STORE(worker->idle_at, moved ? OX_WORKER_BUSY : progress);
+    idle = !moved && all_idle(launch, progress) ? idle + 1 : 0;
     if (moved)
       ADD(launch->progress, 1);
-    else if (all_idle(launch, progress) && !should_give_up(worker, true))
+    else if (idle > IDLE_ROUNDS && !should_give_up(worker, true))
       ox_deadlock(worker->running);
     else
       sched_yield();

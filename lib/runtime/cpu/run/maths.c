@@ -185,6 +185,48 @@ static uint64_t dot(uint32_t mode, uint64_t a, uint64_t b, uint64_t sum) {
   return sum;
 }
 
+static uint64_t dot_pairs(uint32_t mode, uint64_t a, uint64_t b, uint64_t high, uint64_t sum) {
+  return dot(mode | (OX_DOT_PAIRS | (high ? OX_DOT_HIGH : 0)) << OX_ROUND_TYPE_SHIFT, a, b, sum);
+}
+
+static uint64_t prmt_one(uint32_t mode, uint64_t word, uint64_t selector) {
+  return prmt(mode, word, 0, selector);
+}
+
+// The highest set bit, or the shift that brings it to the top.
+static uint64_t flo(uint32_t mode, uint64_t a, uint64_t shift) {
+  return !a ? UINT32_MAX : shift ? clz(mode, a) : 63 - (uint64_t)__builtin_clzll(a);
+}
+
+static uint64_t signed_flo(uint32_t mode, int64_t a, uint64_t shift) {
+  return flo(mode, (uint64_t)(a < 0 ? ~a : a), shift);
+}
+
+// A number of bits, which the mode clamps or wraps.
+static uint64_t limited(uint32_t mode, uint64_t bits) {
+  return mode >> OX_ROUND_TYPE_SHIFT ? OX_MIN(bits, 32) : bits % 32;
+}
+
+static uint64_t zext(uint32_t mode, uint64_t a, uint64_t bits) {
+  return a & ((1ULL << limited(mode, bits)) - 1);
+}
+
+static uint64_t sext(uint32_t mode, uint64_t a, uint64_t bits) {
+  uint64_t sign = 1ULL << limited(mode, bits) >> 1;
+  return (zext(mode, a, bits) ^ sign) - sign;
+}
+
+static uint64_t bmsk(uint32_t mode, uint64_t start, uint64_t bits) {
+  return zext(mode, UINT32_MAX, bits) << limited(mode, start);
+}
+
+static uint64_t fshl_clamp(uint64_t high, uint64_t low, uint64_t by) {
+  return lohi(low, high) << OX_MIN(by, 32) >> 32;
+}
+static uint64_t fshr_clamp(uint64_t high, uint64_t low, uint64_t by) {
+  return lohi(low, high) >> OX_MIN(by, 32);
+}
+
 #define AS(name, function, signature)                                                              \
   { name, (void (*)(void))(function), signature }
 #define OWN(name, signature) AS(#name, name##_, signature)
@@ -216,6 +258,9 @@ const OxHostFunction ox_cpu_maths[] = {
     OWN(abs, "bs"), AS("llabs", abs_, "bs"), OX_SCALAR(clz, "bmb"), AS("clzll", clz, "bmb"),
     OX_SCALAR(fns, "bbbs"), OX_SCALAR(prmt, "bmbbb"), OX_SCALAR(byte_perm, "bbbb"),
     OX_SCALAR(dot, "bmbbb"), OX_SCALAR(hiloint2double, "bbb"), OX_SCALAR(lohi, "bbb"),
+    OX_SCALAR(dot_pairs, "bmbbbb"), OX_SCALAR(prmt_one, "bmbb"), OX_SCALAR(flo, "bmbb"),
+    OX_SCALAR(signed_flo, "bmsb"), OX_SCALAR(zext, "bmbb"), OX_SCALAR(sext, "bmbb"),
+    OX_SCALAR(bmsk, "bmbb"), OX_SCALAR(fshl_clamp, "bbbb"), OX_SCALAR(fshr_clamp, "bbbb"),
     AS("double2loint", low_word, "bb"), AS("double2hiint", high_word, "bb"),
     {0},
 };

@@ -1,4 +1,4 @@
-"""All of libdevice, and NVVM's scalar intrinsics, against Python's maths and exact fractions."""
+"""libdevice and NVVM's scalar intrinsics, against Python's maths and exact fractions."""
 
 import math
 from fractions import Fraction
@@ -112,8 +112,8 @@ def permute(a, b, selector):
     return int.from_bytes(bytes(source[selector >> 4 * i & 7] for i in range(4)), "little")
 
 
-def signed_24(x):
-    return (x & 0xFFFFFF ^ 0x800000) - 0x800000
+def signed(x, bits):
+    return (x % 2**bits ^ 2**bits // 2) - 2**bits // 2
 
 
 EXACT = [
@@ -125,7 +125,7 @@ EXACT = [
     ("__nv_byte_perm", "uuuu", permute),
     ("__nv_mulhi", "iii", lambda a, b: a * b >> 32),
     ("__nv_umul64hi", "qqq", lambda a, b: a * b >> 64),
-    ("__nv_mul24", "uuu", lambda a, b: signed_24(a) * signed_24(b) % 2**32),
+    ("__nv_mul24", "uuu", lambda a, b: signed(a, 24) * signed(b, 24) % 2**32),
     ("__nv_sad", "uiiu", lambda a, b, c: (abs(a - b) + c) % 2**32),
     ("__nv_rhadd", "iii", lambda a, b: a + b + 1 >> 1),
     ("__nv_uhadd", "uuu", lambda a, b: a + b >> 1),
@@ -146,6 +146,19 @@ EXACT = [
     ("llvm.nvvm.ui2f.rz", "fu", lambda a: rounded(a, "rz", 24)),
     ("llvm.nvvm.d2ull.rp", "qd", lambda x: max(math.ceil(x), 0)),
     ("llvm.nvvm.fmax.ftz.f", "fff", max),
+    ("llvm.nvvm.round.f", "ff", lambda x: math.copysign(round(x), x)),
+    ("llvm.nvvm.zext.clamp", "uuu", lambda a, n: a % 2 ** min(n, 32)),
+    ("llvm.nvvm.sext.wrap", "iuu", lambda a, n: signed(a, n % 32)),
+    ("llvm.nvvm.bmsk.wrap", "uuu", lambda a, n: (2 ** (n % 32) - 1 << a % 32) % 2**32),
+    ("llvm.nvvm.fshr.clamp.i32", "uuuu", lambda a, b, n: ((a << 32 | b) >> min(n, 32)) % 2**32),
+    ("llvm.nvvm.prmt.rc8", "uuu", lambda a, n: (a >> n % 4 * 8 & 255) * 0x01010101),
+    (
+        "llvm.nvvm.idp4a.s.u",
+        "uuuu",
+        lambda a, b, c: (
+            sum((signed(a >> i, 8) * (b >> i & 255) for i in (0, 8, 16, 24)), c) % 2**32
+        ),
+    ),
     ("llvm.nvvm.f2tf32.rz", "uf", lambda x: np.float32(rounded(x, "rz", 11)).view(np.uint32)),
 ]
 
