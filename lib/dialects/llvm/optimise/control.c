@@ -85,6 +85,21 @@ static bool can_copy(OxOp *op) {
          !(code == OX_LLVM_CALL && int_at(op, OX_LLVM_CALL_TAIL) == OX_LLVM_MUSTTAIL);
 }
 
+// A loop's own locations are in the callee's scope, and its parallel accesses name groups.
+static void adjust_loop(OxOp *op) {
+  enum { MAX_PARAMS = 24 };
+  const OxAttr *loop = ox_op_attr_at(op, OX_LLVM_COND_BR_LOOP);
+  OxAttr *params[MAX_PARAMS];
+  for (size_t i = 0; i < ox_attr_count(loop); i++) {
+    OxClass cls = ox_attr_class(params[i] = ox_attr_at(loop, i));
+    if (cls >= OX_LOC_UNKNOWN || cls == OX_ATTR_ARRAY)
+      params[i] = NULL;
+  }
+  if (loop)
+    ox_op_set_attr(op, "loop_annotation",
+                   ox_attr_get(ox_op_context(op), ox_attr_name(loop), params, ox_attr_count(loop)));
+}
+
 // Scopes and groups speak of one run of the callee, and `tail` of its frame.
 static void adjust(OxBuilder *b, OxOp *op) {
   OxLlvmOp code = ox_llvm_op(op);
@@ -92,6 +107,8 @@ static void adjust(OxBuilder *b, OxOp *op) {
     ox_erase_op(b, op);
     return;
   }
+  if (code == OX_LLVM_BR || code == OX_LLVM_COND_BR)
+    adjust_loop(op);
   bool aliasing = code && ox_llvm_op_info(op)->aliasing;
   for (size_t slot = OX_LLVM_ACCESS_GROUPS; aliasing && slot <= OX_LLVM_NOALIAS_SCOPES; slot++)
     if (ox_op_attr_at(op, slot))
