@@ -1,7 +1,7 @@
+// clang-format off
 // Kernels with one planted fault each, which `bug` switches on. FAULT marks the line that must be
 // reported, with a part of the message; OTHER marks the line of the note. Each runs as two blocks of
 // 64 threads on two buffers of 128 words, with 256 bytes of dynamic shared memory.
-// clang-format off
 #include "device.h"
 
 #define CASE(name) KERNEL name(u32 *a, u32 *b, u32 bug)

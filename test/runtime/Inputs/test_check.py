@@ -9,7 +9,8 @@ from harness import INPUTS, ROOT, Case
 
 def planted():
     """For each kernel of faults.cu, its marks as {kind: (line, message)}."""
-    cases, current = {}, None
+    cases: dict[str, dict[str, tuple[int, str]]] = {}
+    current = None
     for number, line in enumerate((INPUTS / "faults.cu").read_text().splitlines(), 1):
         if start := re.match(r"CASE\((\w+)\)", line):
             current = start[1]
@@ -28,7 +29,7 @@ class Faults(Case):
                 buffers = "zeros=u32,128 zeros=u32,128"
                 out = self.ox_run(module, f"{buffers} u32=1", flags, status=1)
                 line, message = marks["FAULT"]
-                first = re.search(r"(\S*) error: .*", out)
+                first = re.findall(r"((\S*) error: .*)", out)[0]
                 self.assertRegex(first[1], rf"faults\.cu:{line}:", out)
                 self.assertIn(message, first[0])
                 self.assertRegex(first[0], r"in block \(\d,0,0\), thread \(\d+,0,0\)")
@@ -53,7 +54,7 @@ class Faults(Case):
             for i in barriers:
                 Path("k.oxir").write_text("\n".join([*lines[:i], "", *lines[i + 1 :]]))
                 out = self.ox_run("k.oxir", args, f"{flags} --check", status=1)
-                line = re.search(r"k\.oxir:(\d+):\d+: error: data race", out)[1]
+                line = re.findall(r"k\.oxir:(\d+):\d+: error: data race", out)[0]
                 self.assertRegex(lines[int(line) - 1], r"mir\.(load|store)")
 
     def test_the_report_is_the_same_at_any_thread_count(self):

@@ -10,6 +10,7 @@ import numpy as np
 from harness import ROOT, Case
 
 VECADD = ROOT / "examples/vecadd.oxir"
+PTXAS = shutil.which("ptxas") or ""
 SUM = "iota=f32,4 fill=f32,4,0.5 zeros=f32,4"
 CHECKED = "--block=32 --expect=2=0.5,1.5,2.5,3.5"
 
@@ -144,9 +145,9 @@ class Executor(Case):
             module, "iota=u32,3 u32=37", f"--block=3 --expect=0={','.join(map(str, wanted))}"
         )
 
-    @unittest.skipUnless(shutil.which("ptxas"), "needs libdevice, for its list of functions")
+    @unittest.skipUnless(PTXAS, "needs libdevice, for its list of functions")
     def test_each_function_of_libdevice_is_there(self):
-        bitcode = Path(shutil.which("ptxas")).parents[1] / "nvvm/libdevice/libdevice.10.bc"
+        bitcode = Path(PTXAS).parents[1] / "nvvm/libdevice/libdevice.10.bc"
         text = self.tool("llvm-dis-22", bitcode, "-o", "-")
         heads = re.findall(r"(?m)^define [^@]*?(\w+) (@__nv_\w+)\((.*)\)", text)
         self.assertGreater(len(heads), 300)
@@ -181,7 +182,7 @@ class Executor(Case):
         out = self.ox_run("-", "i32=2", "--check", stdin=text, status=1)
         self.assertRegex(out, r":4:\d+: error: write to a constant")
 
-    @unittest.skipUnless(shutil.which("ptxas"), "needs CUDA's headers")
+    @unittest.skipUnless(PTXAS, "needs CUDA's headers")
     def test_cooperative_groups(self):
         Path("k.cu").write_text(
             """#include <cooperative_groups.h>
@@ -197,7 +198,7 @@ class Executor(Case):
               }
             }"""
         )
-        toolkit = Path(shutil.which("ptxas")).parents[1]
+        toolkit = Path(PTXAS).parents[1]
         clang = (
             f"clang++-22 -x cuda --cuda-device-only --cuda-gpu-arch=sm_80 --cuda-path={toolkit} -w"
         )
@@ -251,7 +252,7 @@ class Cache(Case):
 
     def test_writers_may_race(self):
         words = [f"--arg={arg}" for arg in SUM.split()] + CHECKED.split()
-        command = ["ox-run", VECADD, "--device=cpu", "-q", "--cache=cache", *words]
+        command = ["ox-run", str(VECADD), "--device=cpu", "-q", "--cache=cache", *words]
         runs = [subprocess.Popen(command) for _ in range(6)]
         self.assertEqual([run.wait() for run in runs], [0] * 6)
         self.assertEqual(len(self.entries()), 1)

@@ -135,6 +135,7 @@ typedef struct Addition {
   const char *const *names;
   size_t count;
   uint64_t *addresses;
+  LLVMMemoryBufferRef emitted; // freed afterwards, as memory may run out while it is copied
 } Addition;
 
 static bool check_refusals(const Addition *add, LLVMModuleRef module) {
@@ -146,22 +147,20 @@ static bool check_refusals(const Addition *add, LLVMModuleRef module) {
   return true;
 }
 
-static bool emit_object(const Addition *add, LLVMModuleRef module, OxBuffer *object) {
+static bool emit_object(Addition *add, LLVMModuleRef module, OxBuffer *object) {
   OxJit *jit = add->jit;
   LLVMPassBuilderOptionsRef options = jit->LLVMCreatePassBuilderOptions();
   jit->LLVMPassBuilderOptionsSetSLPVectorization(options, true);
   bool optimised =
       ox_llvm_check(&jit->llvm, jit->LLVMRunPasses(module, jit->passes, jit->machine, options));
   jit->LLVMDisposePassBuilderOptions(options);
-  LLVMMemoryBufferRef buffer;
   char *message;
   if (!optimised || !check_refusals(add, module))
     return false;
   if (jit->LLVMTargetMachineEmitToMemoryBuffer(jit->machine, module, OX_LLVMObjectFile, &message,
-                                               &buffer))
+                                               &add->emitted))
     return ox_llvm_fail(&jit->llvm, take_string(jit, message));
-  ox_put(object, jit->LLVMGetBufferStart(buffer), jit->LLVMGetBufferSize(buffer));
-  jit->llvm.LLVMDisposeMemoryBuffer(buffer);
+  ox_put(object, jit->LLVMGetBufferStart(add->emitted), jit->LLVMGetBufferSize(add->emitted));
   return !jit->llvm.error[0];
 }
 
@@ -200,6 +199,8 @@ bool ox_jit_add(const OxUnit *u, OxBuffer *text, const char *const *names, size_
   Addition add = {jit, u, u->program->options.cache, text, {.ctx = text->ctx}, names, count};
   add.addresses = addresses;
   bool ok = guarded(jit, compile_and_link, &add);
+  if (add.emitted)
+    jit->llvm.LLVMDisposeMemoryBuffer(add.emitted);
   ox_buffer_free(&add.object);
   return ok;
 }

@@ -268,15 +268,32 @@ void ox_races_access(OxRaces *r, uint32_t thread, const OxSite *site, uint32_t m
     report_uninitialised(r, blank, stamp.who);
 }
 
-void ox_cpu_read_granule(OxRaces *r, uint32_t who, uint64_t granule) {
-  Cell *cell = &r->cells[granule];
-  if (OX_UNLIKELY(cell->write.time < r->born))
+static OX_NOINLINE void read_slowly(OxRaces *r, uint32_t who, Cell *cell) {
+  if (cell->write.time < r->born)
     report_uninitialised(r, cell, who);
   read_cell(r, cell, (Stamp){r->now, who});
 }
 
+static OX_NOINLINE void write_slowly(OxRaces *r, uint32_t who, Cell *cell) {
+  write_cell(r, cell, (Stamp){r->now, who});
+}
+
+// Most accesses meet only what the last barrier has ordered, and these then need no stack frame.
+
+void ox_cpu_read_granule(OxRaces *r, uint32_t who, uint64_t granule) {
+  Cell *cell = &r->cells[granule];
+  if (cell->write.time >= r->born && cell->write.time < r->joined)
+    note_read(r, cell, (Stamp){r->now, who});
+  else
+    read_slowly(r, who, cell);
+}
+
 void ox_cpu_write_granule(OxRaces *r, uint32_t who, uint64_t granule) {
-  write_cell(r, &r->cells[granule], (Stamp){r->now, who});
+  Cell *cell = &r->cells[granule];
+  if (cell->write.time < r->joined && cell->reads[0].time < r->joined)
+    cell->write = (Stamp){r->now, who};
+  else
+    write_slowly(r, who, cell);
 }
 
 // ---- cp.async ----

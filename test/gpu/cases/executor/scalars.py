@@ -2,12 +2,13 @@
 
 import math
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from suite import Launch, Out, case
 
 COUNT = 32
-TYPES = {
+TYPES: dict[str, tuple[str, Any]] = {
     "f": ("f32", np.float32),
     "d": ("f64", np.float64),
     "i": ("i32", np.int32),
@@ -16,7 +17,7 @@ TYPES = {
     "q": ("i64", np.uint64),
     "s": ("i16", np.uint16),
 }
-WHOLE = {"rn": round, "rz": math.trunc, "rd": math.floor, "ru": math.ceil}
+WHOLE: dict[str, Any] = {"rn": round, "rz": math.trunc, "rd": math.floor, "ru": math.ceil}
 
 
 def rounded(exact, way, bits, least=-1074):

@@ -73,15 +73,19 @@ def calls():
         [(5 + t % 4) * 3 if t % 2 else fibonacci(t, t), 2 * [10 + t, 20, 30][t % 3] + 4, 1 << t % 3]
         for t in range(12)
     ]
-    return Launch("calls", 1, 12, ["struct=i8:4,u64:10,u64:20,u64:30", Out(np.uint64(rows))])
+    return Launch(
+        "calls", 1, 12, ["struct=i8:4,u64:10,u64:20,u64:30", Out(np.array(rows, np.uint64))]
+    )
 
 
 def launches(rng):
     yield from (indices(), rotate(rng), shuffles(), votes(rng), pipeline(rng), calls())
     handed = np.outer(np.arange(5), np.arange(32)[::-1]).astype(u32)
     yield Launch("named_barriers", 1, 96, [Out(handed)])
-    words = InOut(np.zeros(9, np.int32), np.int32([0] + [256] * 8))
-    yield Launch("locks", 8, 128, [words, InOut(u32([0]), u32([16 * sum(range(128))]))])
+    words = InOut(np.zeros(9, np.int32), np.array([0] + [256] * 8, np.int32))
+    yield Launch(
+        "locks", 8, 128, [words, InOut(np.zeros(1, u32), np.full(1, 16 * sum(range(128)), u32))]
+    )
     counts = np.arange(1280, 0, -1).astype(u32)
     yield Launch("chain", 32, 40, [InOut(np.zeros_like(counts), counts), u32(1280)])
     data = np.arange(96).astype(u32) * 5
