@@ -94,6 +94,7 @@ static bool make_ptx(OxJob *job) {
   if (!(llvm ? ox_llvm_compile(job, &job->ptx) : ox_nvvm_compile(job, &job->ptx, false)))
     return false;
   ox_buffer_string(&job->ptx);
+  ox_avoid_ptxas_faults(job);
   unsigned version = job->options.ptx_version;
   if (!version) {
     version = OX_MAX(job->ptx_version, ox_ptx_version_of(job->ptx.data));

@@ -156,6 +156,9 @@ unsigned ox_ptx_version_of(const char *ptx);
 void ox_set_ptx_version(char *ptx, unsigned version);
 /// Takes `debug` off the `.target` line. With it, ptxas and the driver refuse to optimise.
 void ox_unmark_debug(OxBuffer *ptx);
+/// Rewrites `job->ptx` around a fault in ptxas 13.0 and its driver: from sm_90 up, they fuse a
+/// 16-bit minimum or maximum with a later test for equality, and get the test wrong.
+void ox_avoid_ptxas_faults(OxJob *job);
 /// The next function or global that PTX text leaves to others, from `*at` on, or NULL.
 const char *ox_next_extern(OxJob *job, const char **at);
 /// Whether ptxas or the driver defines this function.

@@ -1,5 +1,7 @@
-// PTX text: its version, and the symbols that it leaves undefined.
+// PTX text: its version, the symbols that it leaves undefined, and what ptxas must not see.
 #include "target/backend/job.h"
+
+#include <stdio.h>
 
 static const unsigned char versions[] = {70, 71, 72, 73, 74, 75, 76, 77, 78, 80,
                                          81, 82, 83, 84, 85, 86, 87, 88, 90, 91};
@@ -129,4 +131,43 @@ void ox_unmark_debug(OxBuffer *ptx) {
     return;
   ptx->size -= sizeof mark - 1;
   memmove(at, at + sizeof mark - 1, ptx->size - (size_t)(at - ptx->data) + 1);
+}
+
+// Appends a comparison and a selection that do what `at` does, if it is a 16-bit minimum or
+// maximum, and returns the end of that instruction. Else it returns `at`.
+static const char *put_as_selection(OxBuffer *out, const char *at) {
+  char op[4], type[4], result[64], a[64], b[64];
+  int size = 0;
+  if (sscanf(at, "%3[minax].%3[us16]%*[ \t]%63[^,;\n],%63[^,;\n],%63[^,;\n];%n", op, type, result,
+             a, b, &size) != 5 ||
+      !size)
+    return at;
+  ox_buffer_format(out,
+                   "{ .reg .pred %%ox_p; setp.%s.%s %%ox_p,%s,%s; selp.b16 %s,%s,%s, %%ox_p; }",
+                   op[1] == 'i' ? "lt" : "gt", type, a, b, result, a, b);
+  return at + size;
+}
+
+void ox_avoid_ptxas_faults(OxJob *job) {
+  static const char *const faulty[] = {"min.u16", "max.u16", "min.s16", "max.s16"};
+  for (size_t i = 0; i < OX_COUNT(faulty); i++) {
+    const char *done = job->ptx.data;
+    OxBuffer *out = &job->log;
+    out->size = 0;
+    for (const char *at = done; (at = strstr(at, faulty[i])); at++) {
+      if (at < done + 2 || at[-1] != '\t' || at[-2] != '\n')
+        continue;
+      char line[256];
+      snprintf(line, sizeof line, "%.*s", (int)strcspn(at, "\n"), at);
+      ox_put(out, done, (size_t)(at - done));
+      done = at + (put_as_selection(out, line) - line);
+    }
+    if (!out->size)
+      continue;
+    ox_put_text(out, done);
+    OxBuffer old = job->ptx;
+    job->ptx = *out;
+    *out = old;
+    ox_buffer_string(&job->ptx);
+  }
 }
