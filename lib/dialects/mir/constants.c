@@ -3,6 +3,7 @@
 #include "dialects/mir/mir.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 typedef OX_VEC(OxAttr *) List;
 
@@ -50,20 +51,30 @@ static OxAttr *parse_parts(OxParser *p, OxType *type, const MirField *fields, ui
   return ox_array_attr(ox_parser_context(p), list.items, list.count);
 }
 
+static int by_name(const void *id, const void *key) {
+  uint64_t a = *(const uint32_t *)id, b = (uint64_t)(*(const OxU128 *)key >> 64);
+  return (a > b) - (a < b);
+}
+
+static int64_t position_of(const MirLayout *layout, const OxAttr *name) {
+  uint32_t id = ox_attr_id(name);
+  const OxU128 *key = bsearch(&id, layout->names, layout->name_count, sizeof *key, by_name);
+  return key ? (int64_t)(uint64_t)*key : -1;
+}
+
 static OxAttr *parse_choice(OxParser *p, OxType *type) {
   OxContext *ctx = ox_parser_context(p);
   OxLoc loc = ox_parser_loc(p);
-  size_t choices = ox_attr_count(ox_type_param(type, MIR_P_PARTS)), count;
+  size_t count;
   int64_t position = 0;
   if (ox_parse_optional_token(p, "variant")) {
     if (!ox_parse_int(p, &position))
       return NULL;
   } else {
     const OxAttr *name = ox_parse_keyword(p);
-    while ((size_t)position < choices && choice_name(type, (size_t)position) != name)
-      position++;
     if (!name)
       return NULL;
+    position = position_of(ox_mir_layout(type), name);
   }
   const MirField *fields = ox_mir_choice(type, (uint64_t)position, &count);
   if (!fields)

@@ -168,15 +168,22 @@ static bool has_duplicate(OxU128 *keys, size_t count) {
   return false;
 }
 
-static bool repeats_a_name(const Job *job, const OxAttr *list) {
+// Leaves the list's names in the layout, so an enum's variants come last.
+static bool repeats_a_name(Job *job, const OxAttr *list) {
   OxU128 *keys = OX_NEW(job->arena, OxU128, ox_attr_count(list) + 1);
   size_t count = 0;
   for (size_t i = 0; i < ox_attr_count(list); i++) {
     const OxAttr *name = ox_attr_at(ox_attr_at(list, i), MIR_P_NAME);
     if (name)
-      keys[count++] = ox_attr_id(name);
+      keys[count++] = (OxU128)ox_attr_id(name) << 64 | i;
   }
-  return has_duplicate(keys, count);
+  qsort(keys, count, sizeof *keys, by_bits);
+  job->out.names = keys;
+  job->out.name_count = count;
+  for (size_t i = 1; i < count; i++)
+    if (keys[i] >> 64 == keys[i - 1] >> 64)
+      return true;
+  return false;
 }
 
 static const char *read_fields(Job *job, const OxAttr *list, MirField *fields) {

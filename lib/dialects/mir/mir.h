@@ -32,13 +32,14 @@ enum { MIR_P_TYPE = 1, MIR_P_OFFSET };                                   // #mir
 enum { MIR_P_DISCRIMINANT = 2, MIR_P_NICHE };                            // #mir.variant
 
 enum {
-  MIR_MAX_DEPTH = 128,       // aggregates within each other, by value
-  MIR_MAX_ALIGN = 1 << 29,   // bytes
-  MIR_MAX_LANES = 1024,      // of a vector
-  MIR_MAX_PLAIN = 256,       // members of an array or tuple that has a plain type
-  MIR_MAX_LEAVES = 64,       // scalars of a value that is kept in registers
-  MIR_MAX_SMALL_SIZE = 1024, // its bytes
-  MIR_MAX_CONSTANT = 1 << 28 // bytes of a constant that is not just `zero` or `undef`
+  MIR_MAX_DEPTH = 128,        // aggregates within each other, by value
+  MIR_MAX_ALIGN = 1 << 29,    // bytes
+  MIR_MAX_PASSED_ALIGN = 128, // of a parameter in PTX
+  MIR_MAX_LANES = 1024,       // of a vector
+  MIR_MAX_PLAIN = 256,        // members of an array or tuple that has a plain type
+  MIR_MAX_LEAVES = 64,        // scalars of a value that is kept in registers
+  MIR_MAX_SMALL_SIZE = 1024,  // its bytes
+  MIR_MAX_CONSTANT = 1 << 28  // bytes of a constant that is not just `zero` or `undef`
 };
 #define MIR_MAX_SIZE ((uint64_t)1 << 47)
 
@@ -69,6 +70,8 @@ typedef struct MirLayout {
   size_t field_count;
   const MirVariant *variants;
   size_t variant_count;
+  const OxU128 *names; // of the fields or variants, sorted: a name's id, then its position
+  size_t name_count;
   MirField tag;    // its type is NULL if there is none
   size_t untagged; // the variant that no value of the tag names, or SIZE_MAX
   // A large value lives in memory. Any other is its leaves, which are sorted and do not overlap.

@@ -74,6 +74,8 @@ static bool verify_promise(OxOp *op, size_t index, const char *name, const OxAtt
     return false;
   if (is_grid && !ox_mir_size(ox_mir_element(type)))
     return ox_op_error(op, "has '%s' on a pointer to a zero-sized type", name);
+  if (is_grid && ox_mir_align(ox_mir_element(type)) > MIR_MAX_PASSED_ALIGN)
+    return ox_op_error(op, "has '%s' on a type that is aligned to more than 128 bytes", name);
   return !is_align || ox_mir_check_align(op, value);
 }
 

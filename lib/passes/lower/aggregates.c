@@ -182,10 +182,7 @@ static bool extract_at(Lower *l, OxOp *op) {
   bool from_table = known && lower_is_table(type) && !lower_is_large(type);
   if (from_table || lower_is_large(type) || count > MAX_SELECTS) {
     Place base = from_table ? ox_lower_table(l, type, known) : ox_lower_spill(l, type, whole);
-    Place place = element_place(l, type, base, index);
-    return give(l, op,
-                lower_is_large(element) ? ox_lower_one(l, place.address)
-                                        : ox_lower_load(l, element, place));
+    return give(l, op, ox_lower_adopt(l, element, element_place(l, type, base, index)));
   }
   for (size_t at = each; at < count; at += each)
     part = choose(l, element, is_index(l, index, at / each), whole + at, part);

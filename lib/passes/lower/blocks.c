@@ -70,15 +70,18 @@ static void drop_old_arguments(Lower *l, OxBlock *block) {
 
 // ---- Hints on loops ----
 
-static bool is_header(const OxDomTree *tree, const OxBlock *block) {
-  OX_EACH_EDGE(edge, block)
-    if (ox_dominates(tree, block, ox_op_block(ox_edge_op(edge))))
-      return true;
-  return false;
+// Whether each block, by its place in the tree, is the target of a back edge.
+static const bool *find_headers(Lower *l, const OxDomTree *tree, OxRegion *region) {
+  bool *headers = OX_NEW(l->arena, bool, ox_dom_count(tree));
+  OX_EACH_BLOCK(block, region)
+    OX_EACH_EDGE(edge, block)
+      headers[ox_dom_index(tree, block)] |=
+          ox_dominates(tree, block, ox_op_block(ox_edge_op(edge)));
+  return headers;
 }
 
 // The header that a branch goes back to, the innermost if there are several; else one it enters.
-static OxBlock *hinted_header(const OxDomTree *tree, const OxOp *branch) {
+static OxBlock *hinted_header(const OxDomTree *tree, const bool *headers, const OxOp *branch) {
   OxBlock *header = NULL;
   for (size_t i = 0; i < ox_op_successor_count(branch); i++) {
     OxBlock *target = ox_op_successor(branch, i);
@@ -87,7 +90,7 @@ static OxBlock *hinted_header(const OxDomTree *tree, const OxOp *branch) {
       header = target;
   }
   for (size_t i = 0; !header && i < ox_op_successor_count(branch); i++)
-    if (is_header(tree, ox_op_successor(branch, i)))
+    if (headers[ox_dom_index(tree, ox_op_successor(branch, i))])
       header = ox_op_successor(branch, i);
   return header;
 }
@@ -132,15 +135,15 @@ static bool has_hints(OxRegion *region) {
 
 static void move_hints(Lower *l, const OxDomTree *tree, OxRegion *region) {
   OX_VEC(Hint) hints = {0};
-  OxMap *seen = NULL;
+  OxMap *seen = ox_map_create(l->arena);
+  const bool *headers = find_headers(l, tree, region);
   OX_EACH_BLOCK(block, region) {
     OxOp *last = ox_block_last(block);
     OxAttr *value = hint_of(block);
     if (!value)
       continue;
-    Hint hint = {hinted_header(tree, last), value, ox_op_loc(last)};
+    Hint hint = {hinted_header(tree, headers, last), value, ox_op_loc(last)};
     ox_op_set_attr(last, "unroll", NULL);
-    seen = seen ? seen : ox_map_create(l->arena);
     if (!hint.header || ox_map_get(seen, hint.header))
       continue;
     ox_map_set(seen, hint.header, last);

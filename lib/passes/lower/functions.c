@@ -46,7 +46,7 @@ static Passing as_leaves(Lower *l, const MirLayout *layout) {
 }
 
 static Passing as_chunks(Lower *l, const MirLayout *layout) {
-  if (layout->size > MAX_RETURNED)
+  if (layout->size > MAX_RETURNED || layout->align > MIR_MAX_PASSED_ALIGN)
     return (Passing){IN_MEMORY};
   uint32_t size = (uint32_t)layout->align;
   OxType *chunk = size <= 8 ? ox_int_type(l->ctx, size * 8, OX_SIGNLESS)
@@ -84,6 +84,10 @@ static Passing parameter_passing(Lower *l, const OxType *type, bool of_kernel) {
                                                                      : p;
 }
 
+static uint64_t passed_align(const OxType *type) {
+  return OX_MIN(ox_mir_align(type), (uint64_t)MIR_MAX_PASSED_ALIGN);
+}
+
 static bool uses_sret(Passing p) { return p.manner == IN_MEMORY && !p.type; }
 
 static void repack(Lower *l, const OxType *type, Parts parts, Passing p, Parts members, bool out) {
@@ -112,10 +116,10 @@ static OxValue *pack(Lower *l, OxValue *value, Passing p) {
 static Parts unpack(Lower *l, const OxType *type, OxValue *value, Passing p) {
   if (p.manner == IN_MEMORY) {
     Place place =
-        p.type == l->ptr ? (Place){value, ox_mir_align(type)} : ox_emit_alloca(l, type, 1);
+        p.type == l->ptr ? (Place){value, passed_align(type)} : ox_emit_alloca(l, type, 1);
     if (p.type != l->ptr)
       ox_emit_store(l, value, place);
-    return lower_is_large(type) ? ox_lower_one(l, place.address) : ox_lower_load(l, type, place);
+    return ox_lower_adopt(l, type, place);
   }
   OxValue *members[MIR_MAX_LEAVES];
   Parts parts = ox_lower_fresh(l, type);
@@ -143,7 +147,7 @@ static OxAttr *with_flag(Lower *l, OxAttr *dict, const char *name, bool holds) {
 static OxAttr *with_memory(Lower *l, OxAttr *dict, const char *name, const OxType *type) {
   OxType *bytes = ox_llvm_array_type(l->ctx, l->i8, ox_mir_size(type));
   dict = ox_dict_with(l->ctx, dict, name, ox_type_attr(bytes));
-  return with_int(l, dict, "llvm.align", ox_mir_align(type));
+  return with_int(l, dict, "llvm.align", passed_align(type));
 }
 
 static OxAttr *with_extension(Lower *l, OxAttr *dict, const OxType *type) {
@@ -342,13 +346,13 @@ static bool call(Lower *l, OxOp *op) {
                       NULL);
   const OxType *type = ox_op_result_type(op, 0);
   Passing p = result_passing(l, type);
-  Parts parts = type && !p.type ? ox_lower_fresh(l, type) : NULL;
+  OxValue *room = uses_sret(p) ? ox_emit_alloca(l, type, 1).address : NULL;
   OxValue **args = OX_NEW(l->arena, OxValue *, ox_op_operand_count(op) * 2 + 1);
   size_t count = 0;
   if (indirect)
     args[count++] = lower_operand(l, op, 0);
-  if (parts && uses_sret(p))
-    args[count++] = parts[0];
+  if (room)
+    args[count++] = room;
   count += pack_arguments(l, op, indirect, args + count);
   ox_begin(l->b, "llvm.call");
   ox_add_operand_group(l->b, args, count);
@@ -363,8 +367,10 @@ static bool call(Lower *l, OxOp *op) {
     return made != NULL;
   if (p.manner == DIRECT)
     return lower_result(l, op, ox_op_result(made, 0));
-  return ox_lower_set(l, ox_op_result(op, 0),
-                      parts ? parts : unpack(l, type, ox_op_result(made, 0), p));
+  Parts parts = room     ? ox_lower_adopt(l, type, (Place){room, ox_mir_align(type)})
+                : p.type ? unpack(l, type, ox_op_result(made, 0), p)
+                         : ox_lower_fresh(l, type);
+  return ox_lower_set(l, ox_op_result(op, 0), parts);
 }
 
 const Rule ox_lower_call_rules[MIR_OP_CODES] = {

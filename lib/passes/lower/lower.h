@@ -195,6 +195,8 @@ Parts ox_lower_copy(Lower *l, const OxType *type, Parts parts);
 Parts ox_lower_take(Lower *l, const OxType *type, Parts whole, MirField field);
 void ox_lower_put(Lower *l, const OxType *type, Parts whole, MirField field, Parts part);
 Parts ox_lower_load(Lower *l, const OxType *type, Place from);
+// The same for generic memory that stays as it is while the value is live, which saves a copy.
+Parts ox_lower_adopt(Lower *l, const OxType *type, Place from);
 void ox_lower_store(Lower *l, const OxType *type, Parts parts, Place to);
 void ox_lower_zero(Lower *l, const OxType *type, Place to);
 // A value's place: its own if it is large, else that of a new copy.

@@ -177,6 +177,11 @@ Parts ox_lower_load(Lower *l, const OxType *type, Place from) {
   return s.parts;
 }
 
+Parts ox_lower_adopt(Lower *l, const OxType *type, Place from) {
+  return lower_is_large(type) && from.align >= ox_mir_align(type) ? ox_lower_one(l, from.address)
+                                                                  : ox_lower_load(l, type, from);
+}
+
 void ox_lower_store(Lower *l, const OxType *type, Parts parts, Place to) {
   MirLeaf one;
   Spread s = spread(type, &one, parts, 0);
@@ -210,10 +215,8 @@ Parts ox_lower_copy(Lower *l, const OxType *type, Parts parts) {
 
 Parts ox_lower_take(Lower *l, const OxType *type, Parts whole, MirField field) {
   if (lower_is_large(type) || lower_is_large(field.type)) {
-    Place place = ox_lower_place_at(l, ox_lower_spill(l, type, whole), field.offset);
-    if (lower_is_large(field.type) && place.align >= ox_mir_align(field.type))
-      return ox_lower_one(l, place.address);
-    return ox_lower_load(l, field.type, place);
+    Place place = ox_lower_spill(l, type, whole);
+    return ox_lower_adopt(l, field.type, ox_lower_place_at(l, place, field.offset));
   }
   MirLeaf ones[2];
   Parts part = new_parts(l, field.type);
