@@ -67,7 +67,11 @@ def fill_layouts(types: list[dt.Declared]) -> None:
     if len(by_line) != len(types):
         raise ValueError(f"rustc did not print the layouts:\n{report[:2000]}")
     for line, declared in enumerate(types, 3):
-        declared.layout = parse_layout("".join(by_line[str(line)].split()))
+        layout = declared.layout = parse_layout("".join(by_line[str(line)].split()))
+        # rustc may call a tag unsigned although it holds a negative discriminant; mir does not.
+        variants = declared.variants if isinstance(declared, dt.Enum) else []
+        if layout.tag and any(variant.discriminant < 0 for variant in variants):
+            layout.tag = dt.Int(layout.tag.bits, True)
 
 
 def run_rust(source: Path) -> str:
