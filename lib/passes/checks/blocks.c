@@ -1,7 +1,6 @@
 // Joins the checks of a block into few assertions.
 #include "passes/checks/checks.h"
 
-#include "dialects/mir/build.h"
 #include "passes/generic.h"
 
 // How many earlier assertions a check tries to join, and how many ops it may take along.
@@ -11,6 +10,7 @@ enum { MAX_GROUPS = 4, MAX_MOVED = 48 };
 typedef struct Group {
   OxOp *check;
   uint32_t number;
+  bool guarded; // later tests may rest on an assertion, or on a check that has not joined
 } Group;
 
 // A value's id is the number of groups begun before it, so it is ready for groups from that on.
@@ -111,20 +111,32 @@ static void join(Joiner *j, OxOp *check, Group *group) {
   }
   reach_operands(j, check, group, true);
   OxValue *added = take_condition(j, check);
-  ox_op_set_operand(group->check, 0,
-                    mir_binary(j->b, "mir.and", ox_op_operand(group->check, 0), added));
+  if (group->guarded)
+    added = ox_settle(j->b, added);
+  OxValue *both = mir_binary(j->b, "mir.and", ox_op_operand(group->check, 0), added);
+  ox_op_set_operand(group->check, 0, both);
   j->changed = true;
 }
 
-static void place(Joiner *j, OxOp *check) {
+static void mark_guarded(Joiner *j) {
   for (size_t i = 0; i < j->count; i++)
-    if (reach_operands(j, check, &j->groups[i], false)) {
-      join(j, check, &j->groups[i]);
-      return;
-    }
+    j->groups[i].guarded = true;
+}
+
+static void place(Joiner *j, OxOp *check) {
+  bool asserts = mir_op(check) == MIR_ASSERT;
+  size_t i = 0;
+  while (i < j->count && !reach_operands(j, check, &j->groups[i], false))
+    i++;
+  if (i < j->count) {
+    join(j, check, &j->groups[i]);
+    j->groups[i].guarded |= asserts;
+    return;
+  }
+  mark_guarded(j);
   if (j->count == MAX_GROUPS)
     memmove(j->groups, j->groups + 1, --j->count * sizeof *j->groups);
-  j->groups[j->count++] = (Group){check, j->begun++};
+  j->groups[j->count++] = (Group){check, j->begun++, asserts};
 }
 
 static void join_in_block(Joiner *j, OxBlock *block) {
@@ -137,6 +149,8 @@ static void join_in_block(Joiner *j, OxBlock *block) {
       place(j, op);
     else if (j->count && ox_stops_checks(op))
       j->count = 0;
+    else if (j->count && ox_op_effects(op) & OX_SIDE_EFFECT)
+      mark_guarded(j);
     for (size_t i = 0; i < results; i++)
       ox_value_set_id(ox_op_result(op, i), j->begun);
   }

@@ -6,6 +6,7 @@
 #ifndef OX_LIB_PASSES_CHECKS_CHECKS_H
 #define OX_LIB_PASSES_CHECKS_CHECKS_H
 
+#include "dialects/mir/build.h"
 #include "dialects/mir/mir.h"
 #include "ir/pass.h"
 
@@ -22,5 +23,11 @@ bool ox_stops_checks(OxOp *op);
 bool ox_is_total(OxOp *op);
 // Builds the test that `index` passes the check of a mir.elem_addr.
 OxValue *ox_build_index_test(OxBuilder *b, const OxOp *check, OxValue *index);
+
+// A test that is made early may read a value that is undefined because a check between would have
+// failed. Any answer then leads to a trap, but a branch needs it to be some answer.
+static inline OxValue *ox_settle(OxBuilder *b, OxValue *test) {
+  return mir_unary(b, "llvm.freeze", test, ox_value_type(test));
+}
 
 #endif

@@ -6,7 +6,6 @@
 #include "passes/checks/checks.h"
 
 #include "dialects/folding.h"
-#include "dialects/mir/build.h"
 #include "passes/unroll/induction.h"
 
 // The ops in one index, which bounds the recursion; the checks taken from one loop.
@@ -180,7 +179,7 @@ static OxValue *test_ends(Range *r, OxValue *start, OxValue *bound) {
     OxValue *inside = ox_build_index_test(b, r->checks[i], evaluate(r, index, last, &safe));
     safe = mir_binary(b, "mir.and", safe, inside);
   }
-  return mir_binary(b, "mir.or", mir_compare(b, "ge", start, bound), safe);
+  return mir_binary(b, "mir.or", mir_compare(b, "ge", start, bound), ox_settle(b, safe));
 }
 
 // Goes on to the real loop if `done`, and else to the copy with this counter.
@@ -209,6 +208,7 @@ static void hoist(Range *r) {
     ox_builder_set_loc(b, ox_op_loc(check));
     OxValue *ok =
         ox_build_index_test(b, check, evaluate(r, ox_op_operand(check, 1), counter, NULL));
+    ok = ox_settle(b, ok);
     ox_build(b, "mir.assert", &ok, 1, NULL);
     ox_op_set_attr(check, "checked", NULL);
   }
