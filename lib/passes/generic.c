@@ -33,7 +33,7 @@ static const OxPassDef passes[] = {
      "Notes the name and type of each named mir.alloca and each mir.global, for debug info.",
      .run = ox_keep_variables},
     {sizeof(OxPassDef), "hoist-checks", "Joins mir's bounds checks, and takes them out of loops.",
-     .per_function = true, .run = ox_hoist_checks},
+     "blocks=true", .per_function = true, .run = ox_hoist_checks},
     {sizeof(OxPassDef), "expand-collectives", "Turns mir's group ops into shuffles and barriers.",
      .run = ox_expand_collectives},
     {sizeof(OxPassDef), "prune-branches",

@@ -159,6 +159,8 @@ static void join_in_block(Joiner *j, OxBlock *block) {
 static bool hoist_in_region(void *data, OxRegion *region) {
   Joiner *j = data;
   j->changed = ox_hoist_loop_checks(j->pass, region);
+  if (!ox_pass_int_option(j->pass, "blocks"))
+    return j->changed;
   OX_EACH_BLOCK(block, region)
     join_in_block(j, block);
   return j->changed;

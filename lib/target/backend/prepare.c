@@ -65,8 +65,8 @@ static const char *default_pipeline(const OxJob *job) {
     return "nvvm-return-updates,keep-variables,lower-to-llvm";
   if (!job->for_gpu || job->options.opt_level == OX_O0)
     return "nvvm-return-updates,mem2reg,unroll,lower-to-llvm";
-  return "nvvm-return-updates,inline,sroa,mem2reg,hoist-checks,unroll,canonicalize,cse,"
-         "hoist-checks,lower-to-llvm";
+  return "nvvm-return-updates,inline,sroa,mem2reg,hoist-checks{blocks=false},unroll,"
+         "canonicalize,cse,hoist-checks,lower-to-llvm";
 }
 
 static bool lower_mir(OxJob *job, OxOp *module) {
