@@ -28,6 +28,9 @@ typedef struct OxLLVMIROptions {
   const char *data_layout; ///< replaces the module's layout
   OxLLVMIRDialect dialect;
   OxDebugLevel debug;
+  /// Describes a `mir` enum as a struct of its variant's name and each payload, with no DWARF
+  /// variant part: cuda-gdb before 13.2 cannot read a local variable that has one.
+  bool plain_enums;
 } OxLLVMIROptions;
 
 /// Appends the LLVM IR of a verified `builtin.module` to `out`. `options` may be NULL. What cannot

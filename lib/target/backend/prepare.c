@@ -1,6 +1,7 @@
 // Takes a module from any mix of dialects to `llvm` ops that suit the target, and writes its text.
 #include "dialects/llvm/ops.h"
 #include "target/backend/job.h"
+#include "target/toolchain.h"
 
 #define GPU_LAYOUT "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
 #define NVVM_LAYOUT                                                                                \
@@ -192,6 +193,15 @@ bool ox_prepare_module(OxJob *job) {
   return !job->for_gpu || convert_for_gpu(job);
 }
 
+// cuda-gdb comes with the toolkit, whose version is that of its ptxas.
+static bool debugger_reads_variants(OxJob *job) {
+  OxBuffer version = {.ctx = job->ctx};
+  bool reads = ox_toolchain_version("ptxas", &job->options, &version) &&
+               strverscmp(ox_buffer_string(&version), "13.2") >= 0;
+  ox_buffer_free(&version);
+  return reads;
+}
+
 bool ox_write_ir(OxJob *job) {
   OxLLVMIROptions options = {.size = sizeof options};
   const char *triple = triple_of(job);
@@ -208,6 +218,8 @@ bool ox_write_ir(OxJob *job) {
   options.debug = ox_job_has(job, OX_COMPILE_DEBUG)       ? OX_DEBUG_FULL
                   : ox_job_has(job, OX_COMPILE_LINE_INFO) ? OX_DEBUG_LINES
                                                           : OX_DEBUG_NONE;
+  options.plain_enums = options.debug == OX_DEBUG_FULL && job->options.format != OX_TO_LLVM_IR &&
+                        !debugger_reads_variants(job);
   job->ir.size = 0;
   if (!ox_write_llvmir(&job->ir, job->module, &options))
     return false;

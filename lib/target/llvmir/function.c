@@ -164,13 +164,20 @@ static void put_blocks(Writer *w, OxRegion *region) {
   }
 }
 
+static void check_passed(Writer *w, const OxType *type) {
+  if (w->nvvm && ox_type_class(type) == OX_TYPE_VECTOR && ox_type_width(ox_type_element(type)) > 64)
+    ox_ll_fail(w, "passes %s, which libNVVM cannot", ox_type_str(type));
+}
+
 static void put_parameters(Writer *w, OxOp *func) {
   OxType *type = type_at(func, OX_LLVM_SYM_TYPE);
   const OxAttr *attrs = ox_op_attr_at(func, OX_LLVM_FUNC_ARG_ATTRS);
   size_t count = ox_llvm_member_count(type);
+  check_passed(w, ox_llvm_func_result(type));
   put_char(w, '(');
   for (size_t i = 0; i < count; i++) {
     put_comma(w, i);
+    check_passed(w, ox_llvm_member(type, i));
     ox_ll_parameter_type(w, ox_llvm_member(type, i), attrs, i);
     put_text(w, ox_ll_parameter_attrs(w, attrs, i));
     if (ox_op_body(func)) {

@@ -153,38 +153,110 @@ static void put_members(Writer *w, const OxType *owner, const MirField *fields, 
   put(w, "})");
 }
 
-static void put_variant(Writer *w, const OxType *type, size_t index, OxType *tag) {
-  const MirVariant *variant = &ox_mir_layout(type)->variants[index];
-  const OxAttr *declared = ox_attr_at(ox_type_param(type, MIR_P_PARTS), index);
+static const OxAttr *declared_variant(const OxType *type, size_t index) {
+  return ox_attr_at(ox_type_param(type, MIR_P_PARTS), index);
+}
+
+static const char *variant_name(Writer *w, const OxType *type, size_t index) {
+  const OxAttr *name = ox_attr_at(declared_variant(type, index), MIR_P_NAME);
   size_t start = w->out.size;
-  if (ox_attr_size(ox_attr_at(declared, MIR_P_NAME)))
-    put_string(w, ox_attr_at(declared, MIR_P_NAME));
+  if (ox_attr_size(name))
+    put_string(w, name);
   else
     PUT_FORMAT(w, "Variant%zu", index);
-  Text name = ox_ll_cut(w, start);
-  PUT_FORMAT(w, MEMBER "%s\"", name.data);
+  return ox_ll_cut(w, start).data;
+}
+
+// The tag as an unsigned integer. Its type is NULL if there is none.
+static MirField tag_of(Writer *w, const OxType *type) {
+  MirField tag = ox_mir_layout(type)->tag;
+  if (tag.type)
+    tag.type = ox_int_type(w->ctx, 8 * (unsigned)ox_mir_size(tag.type), OX_UNSIGNED);
+  return tag;
+}
+
+static void put_tag_value(Writer *w, OxType *tag, OxU128 value) {
+  uint64_t words[] = {(uint64_t)value, (uint64_t)(value >> 64)};
+  ox_buffer_int_attr(&w->out, ox_bits_attr(w->ctx, tag, words, 2));
+}
+
+// A member that is a struct of the variant's fields. Given a `tag`, it says when it is active.
+static void put_variant(Writer *w, const OxType *type, size_t index, OxType *tag) {
+  const MirVariant *variant = &ox_mir_layout(type)->variants[index];
+  const char *name = variant_name(w, type, index);
+  PUT_FORMAT(w, MEMBER "%s\"", name);
   put_size(w, type);
   if (tag && variant->tagged) {
-    uint64_t words[] = {(uint64_t)variant->tag, (uint64_t)(variant->tag >> 64)};
     PUT_FORMAT(w, ", extraData: i%u ", OX_MAX(ox_type_width(tag), 64));
-    ox_buffer_int_attr(&w->out, ox_bits_attr(w->ctx, tag, words, 2));
+    put_tag_value(w, tag, variant->tag);
   }
-  PUT_FORMAT(w, ", baseType: !DICompositeType(tag: DW_TAG_structure_type, name: \"%s\", scope: ",
-             name.data);
+  PUT_FORMAT(
+      w, ", baseType: !DICompositeType(tag: DW_TAG_structure_type, name: \"%s\", scope: ", name);
   ox_ll_mark(w, MARK_NODE, ox_type_attr(type));
   put_size(w, type);
-  put_members(w, type, variant->fields, variant->count, ox_attr_at(declared, MIR_P_PARTS));
+  put_members(w, type, variant->fields, variant->count,
+              ox_attr_at(declared_variant(type, index), MIR_P_PARTS));
   put_char(w, ')');
+}
+
+static void put_enumerator(Writer *w, const char *name, OxType *tag, OxU128 value) {
+  PUT_FORMAT(w, "!DIEnumerator(name: \"%s\", isUnsigned: true, value: ", name);
+  put_tag_value(w, tag, value);
+  put_char(w, ')');
+}
+
+// The tag as a C enumeration. The untagged variant names the values below the niches, if few.
+static void put_tag_names(Writer *w, const OxType *type, OxType *tag) {
+  enum { FEW = 256 };
+  const MirLayout *layout = ox_mir_layout(type);
+  OxU128 first_niche = FEW;
+  size_t count = 0;
+  put(w, "!DICompositeType(tag: DW_TAG_enumeration_type");
+  put_size(w, tag);
+  put_base(w, tag);
+  put(w, ", elements: !{");
+  for (size_t i = 0; i < layout->variant_count; i++)
+    if (layout->variants[i].tagged && !layout->variants[i].uninhabited) {
+      put_comma(w, count++);
+      put_enumerator(w, variant_name(w, type, i), tag, layout->variants[i].tag);
+      first_niche = OX_MIN(first_niche, layout->variants[i].tag);
+    }
+  for (OxU128 i = 0; layout->untagged != SIZE_MAX && first_niche < FEW && i < first_niche; i++) {
+    put_comma(w, count++);
+    put_enumerator(w, variant_name(w, type, layout->untagged), tag, i);
+  }
+  put(w, "})");
+}
+
+static void put_plain_variants(Writer *w, const OxType *type) {
+  const MirLayout *layout = ox_mir_layout(type);
+  MirField tag = tag_of(w, type);
+  put(w, ", elements: !{");
+  if (tag.type) {
+    PUT_FORMAT(w, MEMBER "variant\", offset: %llu", (unsigned long long)tag.offset * 8);
+    put_size(w, tag.type);
+    put(w, ", baseType: ");
+    if (ox_type_width(tag.type) <= 64)
+      put_tag_names(w, type, tag.type);
+    else
+      ox_ll_mark(w, MARK_NODE, ox_type_attr(tag.type));
+    put_char(w, ')');
+  }
+  for (size_t i = 0, count = tag.type != NULL; i < layout->variant_count; i++)
+    if (!layout->variants[i].uninhabited && (layout->variants[i].count || !tag.type)) {
+      put_comma(w, count++);
+      put_variant(w, type, i, NULL);
+    }
+  put(w, "})");
 }
 
 // The variant without a value of the tag is the default, which is how a niche is described.
 static void put_variants(Writer *w, const OxType *type) {
   const MirLayout *layout = ox_mir_layout(type);
-  MirField tag = layout->tag;
+  MirField tag = tag_of(w, type);
   put(w, ", elements: !{!DICompositeType(tag: DW_TAG_variant_part");
   put_size(w, type);
   if (tag.type) {
-    tag.type = ox_int_type(w->ctx, 8 * (unsigned)ox_mir_size(tag.type), OX_UNSIGNED);
     put(w, ", discriminator: " MEMBER);
     end_member(w, type, tag);
     put(w, ", flags: DIFlagArtificial)");
@@ -246,7 +318,9 @@ void ox_ll_mir_type(Writer *w, const OxType *type) {
                mir_type(type) == MIR_UNION ? "distinct !DICompositeType(tag: DW_TAG_union_type"
                                            : "distinct !DICompositeType(tag: DW_TAG_structure_type",
                type);
-    if (mir_type(type) == MIR_ENUM)
+    if (mir_type(type) == MIR_ENUM && w->module->options.plain_enums)
+      put_plain_variants(w, type);
+    else if (mir_type(type) == MIR_ENUM)
       put_variants(w, type);
     else
       put_members(w, type, layout->fields, layout->field_count,
