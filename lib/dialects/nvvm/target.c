@@ -112,7 +112,7 @@ static void report(OxOp *op, OxSeverity severity, Need need, const char *ending,
 unsigned ox_nvvm_check_and_list(OxOp *root, const OxArch *arch, OxArena *arena, OpList *ops) {
   Callees callees = {0};
   Need sum = {ox_nvvm_arch_bit(arch), ox_arch_ptx(arch)};
-  for (OxOp *op = root; op; op = ox_walk_next(root, op)) {
+  OX_WALK(op, root) {
     Need need = need_of(&callees, op);
     if (!(need.archs & ox_nvvm_arch_bit(arch)))
       report(op, OX_ERROR, need, ", but the target is ", ox_arch_name(arch));
@@ -145,7 +145,7 @@ const OxArch *ox_nvvm_lowest_arch(OxOp *root) {
     return NULL;
   Callees callees = {0};
   ArchSet archs = SM80;
-  for (OxOp *op = root; op; op = ox_walk_next(root, op))
+  OX_WALK(op, root)
     if (!(archs &= need_of(&callees, op).archs)) {
       report_conflict(root, op);
       return NULL;

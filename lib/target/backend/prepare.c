@@ -22,7 +22,7 @@ static Survey survey(OxJob *job, OxOp *module) {
   const OxOpKind *inline_asm = ox_find_op(job->ctx, "llvm.inline_asm");
   const OxOpKind *function = ox_find_op(job->ctx, "llvm.func");
   const OxDialectDef *llvm = function ? ox_kind_dialect(function) : NULL;
-  for (OxOp *op = module; op; op = ox_walk_next(module, op)) {
+  OX_WALK(op, module) {
     const OxOpKind *kind = ox_op_kind(op);
     if (kind == function) {
       found.kernels |= is_kernel(op);
@@ -51,8 +51,9 @@ static void observe_pass(void *data, OxPassEvent event, const char *pass, OxOp *
     ox_end_stage(data, OX_STAGE_PASS, pass, NULL);
 }
 
-static bool run_passes(OxJob *job, OxOp *module, const char *passes) {
+static bool run_passes(OxJob *job, OxOp *module, const char *passes, bool verify) {
   OxPipeline *pipeline = ox_pipeline_create(job->ctx);
+  ox_pipeline_set_verify(pipeline, verify);
   if (job->options.observer && module == job->module)
     ox_pipeline_observe(pipeline, observe_pass, job);
   bool ok = ox_pipeline_add(pipeline, passes) && ox_pipeline_run(pipeline, module);
@@ -71,7 +72,7 @@ static const char *default_pipeline(const OxJob *job) {
 }
 
 static bool lower_mir(OxJob *job, OxOp *module) {
-  return run_passes(job, module, default_pipeline(job));
+  return run_passes(job, module, default_pipeline(job), true);
 }
 
 bool ox_is_local_symbol(const OxOp *op) {
@@ -84,9 +85,10 @@ static void mark_convergent(OxJob *job) {
   OxAttr *unit = ox_unit_attr(job->ctx);
   const OxOpKind *function = ox_find_op(job->ctx, "llvm.func");
   const OxOpKind *call = ox_find_op(job->ctx, "llvm.call");
-  for (OxOp *op = job->module; op; op = ox_walk_next(job->module, op))
-    if (ox_op_kind(op) == function ? !ox_starts_with(ox_attr_bytes(ox_symbol_name(op)), "llvm.")
-                                   : ox_op_kind(op) == call && !ox_op_attr(op, "callee"))
+  OX_WALK(op, job->module)
+    if (ox_op_kind(op) == function
+            ? !ox_starts_with(ox_attr_bytes(ox_symbol_name(op)), "llvm.")
+            : ox_op_kind(op) == call && !ox_op_attr_at(op, OX_LLVM_CALL_CALLEE))
       ox_op_set_attr(op, "convergent", unit);
 }
 
@@ -124,12 +126,13 @@ static bool choose_arch(OxJob *job) {
   return job->arch != NULL;
 }
 
-// The pass comes with `mir`, which a context need not have.
+// The pass comes with `mir`, which a context need not have. It swaps a few calls in a verified
+// module, as the conversion of `nvvm` does, so the whole is not verified again.
 static bool replace_libc(OxJob *job) {
   const OxPassDef *pass;
   for (size_t i = 0; (pass = ox_pass_at(job->ctx, i)); i++)
     if (strcmp(pass->name, "convert-libc-to-device") == 0)
-      return run_passes(job, job->module, pass->name);
+      return run_passes(job, job->module, pass->name, false);
   return true;
 }
 
