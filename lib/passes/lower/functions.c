@@ -65,8 +65,9 @@ static Passing result_passing(Lower *l, const OxType *type) {
   const MirLayout *layout = ox_mir_layout(type);
   if (!type || (layout && !layout->size))
     return (Passing){DROPPED};
-  if (!layout)
-    return (Passing){DIRECT, ox_mir_machine_type(type)};
+  if (!layout) // NVPTX declares every returned pointer with 64 bits
+    return (Passing){DIRECT,
+                     ox_mir_space(type) == OX_MIR_TENSOR ? l->i32 : ox_mir_machine_type(type)};
   Passing *known = ox_map_get(l->passings, type);
   if (!known) {
     known = OX_NEW(l->lasting, Passing, 1);
@@ -79,6 +80,8 @@ static Passing result_passing(Lower *l, const OxType *type) {
 static Passing parameter_passing(Lower *l, const OxType *type, bool of_kernel) {
   if (mir_is_slice(type))
     return (Passing){PAIR, ox_mir_layout(type)->leaves[0].type};
+  if (!mir_is_aggregate(type))
+    return (Passing){DIRECT, ox_mir_machine_type(type)};
   Passing p = result_passing(l, type);
   return p.manner == IN_MEMORY || (p.manner == COERCED && of_kernel) ? (Passing){IN_MEMORY, l->ptr}
                                                                      : p;
@@ -99,8 +102,10 @@ static void repack(Lower *l, const OxType *type, Parts parts, Passing p, Parts m
 // The one LLVM value that carries a value which is not dropped or a pair.
 static OxValue *pack(Lower *l, OxValue *value, Passing p) {
   const OxType *type = ox_value_type(value);
-  if (p.manner == DIRECT)
-    return ox_converted(l->c, value);
+  if (p.manner == DIRECT) {
+    value = ox_converted(l->c, value);
+    return ox_value_type(value) == p.type ? value : ox_emit1(l, "llvm.ptrtoint", value, p.type);
+  }
   Parts parts = ox_lower_get(l, value);
   if (p.manner == IN_MEMORY) {
     Place place = ox_lower_spill(l, type, parts);
@@ -365,10 +370,14 @@ static bool call(Lower *l, OxOp *op) {
   OxOp *made = ox_finish(l->b);
   if (!made || !type)
     return made != NULL;
+  OxValue *result = ox_op_result(made, 0);
   if (p.manner == DIRECT)
-    return lower_result(l, op, ox_op_result(made, 0));
+    return lower_result(l, op,
+                        p.type == lower_result_type(op)
+                            ? result
+                            : ox_emit1(l, "llvm.inttoptr", result, lower_result_type(op)));
   Parts parts = room     ? ox_lower_adopt(l, type, (Place){room, ox_mir_align(type)})
-                : p.type ? unpack(l, type, ox_op_result(made, 0), p)
+                : p.type ? unpack(l, type, result, p)
                          : ox_lower_fresh(l, type);
   return ox_lower_set(l, ox_op_result(op, 0), parts);
 }

@@ -58,3 +58,4 @@ def launches(rng):
 
 MODULE = "".join(kernel(op, t) for op in OPS for t in TYPES)
 optimised = case(text=MODULE, cpu=False)(launches)
+unoptimised = case(text=MODULE, cpu=False, flags=["-O0"])(launches)
