@@ -20,6 +20,24 @@ class Executor(Case):
         Path("k.cu").write_text(f'#include "device.h"\n{text}')
         return self.cuda("k.cu", "-gline-tables-only", *flags)
 
+    def with_toolkit(self, text):
+        Path("k.cu").write_text(text)
+        toolkit = Path(PTXAS).parents[1]
+        clang = (
+            f"clang++-22 -x cuda --cuda-device-only --cuda-gpu-arch=sm_80 --cuda-path={toolkit} -w"
+        )
+        self.tool(
+            *clang.split(),
+            f"-I{toolkit}/include/cccl",
+            "-O2",
+            "-S",
+            "-emit-llvm",
+            "k.cu",
+            "-o",
+            "k.ll",
+        )
+        return "k.ll"
+
     def test_the_cpu_serves_without_a_driver_or_a_toolkit(self):
         words = [f"--arg={arg}" for arg in SUM.split()] + CHECKED.split()
         out = self.tool("ox-run", VECADD, *words, OX_CUDA_DRIVER="/none", CUDA_HOME="/none")
@@ -161,6 +179,21 @@ class Executor(Case):
         Path("k.ll").write_text("\n".join(declarations + kernel))
         self.ox_run("k.ll", "zeros=f64,1", "-O0", CUDA_HOME="/none")
 
+    @unittest.skipUnless(PTXAS, "needs CUDA's headers and libdevice")
+    def test_libdevice_as_clang_inlines_it(self):
+        names = ["sin", "cos", "tan", "atan", "log", "log1p", "cbrt", "asinh", "sqrt"]
+        calls = [f"{name}{suffix}(x)" for suffix in ("", "f") for name in names]
+        stores = "".join(f"out[{i} * 64 + threadIdx.x] = {call};" for i, call in enumerate(calls))
+        head = 'extern "C" __global__ void k(float *in, double *out) { double x = in[threadIdx.x];'
+        x = np.geomspace(1e-3, 1e37, 64).astype(np.float32)
+        np.save("x.npy", x)
+        self.ox_run(
+            self.with_toolkit(head + stores + "}"), "in=x.npy out=y.npy,f64,2x9x64", "--block=64"
+        )
+        wanted = [getattr(np, name)(x.astype(np.float64)) for name in names]
+        for got, tolerance in zip(np.load("y.npy"), (1e-14, 1e-6), strict=True):
+            np.testing.assert_allclose(got, wanted, rtol=tolerance)
+
     def test_a_loop_that_counts_in_memory_is_no_deadlock(self):
         module = self.source(
             """KERNEL k(int *p) {
@@ -184,7 +217,7 @@ class Executor(Case):
 
     @unittest.skipUnless(PTXAS, "needs CUDA's headers")
     def test_cooperative_groups(self):
-        Path("k.cu").write_text(
+        self.with_toolkit(
             """#include <cooperative_groups.h>
             extern "C" __global__ void k(float *p) {
               auto grid = cooperative_groups::this_grid();
@@ -197,20 +230,6 @@ class Executor(Case):
                 grid.sync();
               }
             }"""
-        )
-        toolkit = Path(PTXAS).parents[1]
-        clang = (
-            f"clang++-22 -x cuda --cuda-device-only --cuda-gpu-arch=sm_80 --cuda-path={toolkit} -w"
-        )
-        self.tool(
-            *clang.split(),
-            f"-I{toolkit}/include/cccl",
-            "-O2",
-            "-S",
-            "-emit-llvm",
-            "k.cu",
-            "-o",
-            "k.ll",
         )
         wanted = np.arange(64 * 40, dtype=np.float32)
         for _ in range(3):

@@ -214,6 +214,16 @@ OxValue *ox_make_call(OxUnit *u, OxAttr *symbol, OxType *result, OxValue *const 
   return ox_op_result(ox_finish(u->b), 0);
 }
 
+OxValue *ox_make_intrinsic(OxUnit *u, const char *name, OxType *result, OxValue *const *args,
+                           size_t count) {
+  ox_begin(u->b, "llvm.call_intrinsic");
+  ox_add_operand_group(u->b, args, count);
+  ox_add_attr_at(u->b, OX_LLVM_INTRINSIC_NAME, ox_string_attr(u->ctx, name));
+  if (result)
+    ox_add_result(u->b, result);
+  return ox_op_result(ox_finish(u->b), 0);
+}
+
 static void declare(OxUnit *u, OxAttr *name, bool pure, OxType *result, OxValue *const *args,
                     size_t count) {
   OxType *types[8];

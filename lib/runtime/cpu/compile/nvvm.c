@@ -299,7 +299,7 @@ bool ox_cpu_rewrite_nvvm(OxUnit *u, OxOp *op) {
 
 // ---- Calls and inline PTX that are really accesses to memory ----
 
-static void build_atomic(OxUnit *u, OxOp *op, const char *name, int ordering,
+static bool build_atomic(OxUnit *u, OxOp *op, const char *name, int ordering,
                          const char *operation) {
   ox_begin(u->b, name);
   for (size_t i = 0; i < ox_op_operand_count(op); i++)
@@ -316,11 +316,11 @@ static void build_atomic(OxUnit *u, OxOp *op, const char *name, int ordering,
                           ? ox_llvm_struct_type(u->ctx, NULL, (OxType *[]){type, u->i1}, 2, false)
                           : type);
   OxValue *result = ox_finish_value(u->b);
-  ox_finish_rewrite(u, op, exchanges ? ox_make_extract(u, result, 0) : result);
+  return ox_finish_rewrite(u, op, exchanges ? ox_make_extract(u, result, 0) : result);
 }
 
 // CUDA's cooperative groups write their tiles and their grid barrier with these.
-static void raise_assembly(OxUnit *u, OxOp *op) {
+static bool raise_assembly(OxUnit *u, OxOp *op) {
   static const char *const registers[][2] = {
       {"mov.u32 $0, %envreg1;", "nvvm." SREG "envreg1"},
       {"mov.u32 $0, %envreg2;", "nvvm." SREG "envreg2"},
@@ -331,14 +331,15 @@ static void raise_assembly(OxUnit *u, OxOp *op) {
   size_t count = ox_op_operand_count(op);
   if (ox_op_result_type(op, 0) != u->i32 ||
       (count && !ox_llvm_bits(u->layout, ox_op_operand_type(op, 0))))
-    return;
+    return false;
   if (count == 2 && strcmp(text, "atom.add.release.gpu.u32 $0,[$1],$2;") == 0)
-    build_atomic(u, op, "llvm.atomicrmw", OX_LLVM_RELEASE, "add");
-  else if (count == 1 && strcmp(text, "ld.acquire.gpu.u32 $0,[$1];") == 0)
-    build_atomic(u, op, "llvm.load", OX_LLVM_ACQUIRE, NULL);
+    return build_atomic(u, op, "llvm.atomicrmw", OX_LLVM_RELEASE, "add");
+  if (count == 1 && strcmp(text, "ld.acquire.gpu.u32 $0,[$1];") == 0)
+    return build_atomic(u, op, "llvm.load", OX_LLVM_ACQUIRE, NULL);
   for (size_t i = 0; !count && i < OX_COUNT(registers); i++)
     if (strcmp(text, registers[i][0]) == 0)
-      ox_finish_rewrite(u, op, ox_make(u, registers[i][1], u->i32, NULL, 0));
+      return ox_finish_rewrite(u, op, ox_make(u, registers[i][1], u->i32, NULL, 0));
+  return false;
 }
 
 bool ox_cpu_raise_access(OxUnit *u, OxOp *op) {
@@ -348,7 +349,8 @@ bool ox_cpu_raise_access(OxUnit *u, OxOp *op) {
       {"inc.gen", "uinc_wrap"}, {"dec.gen", "udec_wrap"}, {"cas.gen", NULL}};
   ox_builder_before(u->b, op);
   if (ox_llvm_op(op) == OX_LLVM_INLINE_ASM) {
-    raise_assembly(u, op);
+    if (!raise_assembly(u, op))
+      ox_cpu_translate_assembly(u, op);
     return true;
   }
   const char *name = ox_after(ox_called_name(op), "llvm.nvvm.atomic.");

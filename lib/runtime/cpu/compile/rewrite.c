@@ -106,23 +106,14 @@ static bool rewrite_library_call(OxUnit *u, OxOp *op, const char *name) {
       u, op, ox_arena_format(u->arena, "a call of @%s, which the module does not define", name));
 }
 
-static OxValue *make_intrinsic(OxUnit *u, const char *name, OxType *result, OxValue *const *args,
-                               size_t count) {
-  ox_begin(u->b, "llvm.call_intrinsic");
-  ox_add_operand_group(u->b, args, count);
-  ox_add_attr_at(u->b, OX_LLVM_INTRINSIC_NAME, ox_string_attr(u->ctx, name));
-  if (result)
-    ox_add_result(u->b, result);
-  return ox_op_result(ox_finish(u->b), 0);
-}
-
 // LLVM's own intrinsics may be called as if they were functions.
 static bool call_as_intrinsic(OxUnit *u, OxOp *op, const char *name) {
   size_t first, count = ox_op_operand_group(op, 0, &first);
   OxValue **args = OX_NEW(u->arena, OxValue *, count);
   for (size_t i = 0; i < count; i++)
     args[i] = ox_op_operand(op, i);
-  return ox_finish_rewrite(u, op, make_intrinsic(u, name, ox_op_result_type(op, 0), args, count));
+  return ox_finish_rewrite(u, op,
+                           ox_make_intrinsic(u, name, ox_op_result_type(op, 0), args, count));
 }
 
 static bool rewrite_call(OxUnit *u, OxOp *op) {
@@ -197,7 +188,7 @@ static void fence_roots(OxUnit *u) {
       continue;
     OxValue *root = ox_op_result(op, 0);
     ox_builder_after(u->b, op);
-    OxValue *fenced = make_intrinsic(u, "llvm.arithmetic.fence", ox_value_type(root), &root, 1);
+    OxValue *fenced = ox_make_intrinsic(u, "llvm.arithmetic.fence", ox_value_type(root), &root, 1);
     ox_value_replace_uses(root, fenced);
     ox_op_set_operand(ox_value_op(fenced), 0, root);
   }

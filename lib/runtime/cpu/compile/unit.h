@@ -80,6 +80,8 @@ bool ox_cpu_rewrite_scalar(OxUnit *u, OxOp *op, const char *name);
 /// Makes ordinary atomics of scoped atomic intrinsics, and of the inline PTX in CUDA's cooperative
 /// groups. True if the op is done with.
 bool ox_cpu_raise_access(OxUnit *u, OxOp *op);
+/// Replaces inline PTX, if it has only such instructions as libdevice's.
+void ox_cpu_translate_assembly(OxUnit *u, OxOp *op);
 /// What to call an op of `u->function` if it cannot run; else NULL. It also notes fences.
 const char *ox_cpu_screen(OxUnit *u, OxOp *op);
 /// Learns what the checks must be like; then puts them before an op that accesses memory.
@@ -150,6 +152,8 @@ OxValue *ox_make_item(OxUnit *u, size_t start, size_t size);
 /// Calls a symbol or, if that is NULL, the first of `args`.
 OxValue *ox_make_call(OxUnit *u, OxAttr *symbol, OxType *result, OxValue *const *args,
                       size_t count);
+OxValue *ox_make_intrinsic(OxUnit *u, const char *name, OxType *result, OxValue *const *args,
+                           size_t count);
 /// Makes threads stop just before `op`, and leaves the builder there.
 void ox_make_stop(OxUnit *u, OxOp *op, OxSite site);
 /// Calls a function of the executor. A pure one may be merged and moved.
