@@ -166,6 +166,8 @@ ARITHMETIC = [
         H2,
     ),
     ("elect", [], f"%v = nvvm.elect.sync -> i1{WIDEN}", "i32"),
+]
+INLINE_PTX = [
     (
         "updated",
         ["i32"] * 2,
@@ -178,7 +180,7 @@ ARITHMETIC = [
 ]
 
 
-@in_one_launch([lanewise(*each) for each in ARITHMETIC], arch="sm_90", cpu=False)
+@in_one_launch([lanewise(*each) for each in ARITHMETIC], arch="sm_90")
 def arithmetic(rng):
     a, b, c = rng.integers(0, 256, (3, 32, 4), np.uint8)
     picks = np.take_along_axis(np.hstack([a, b]), c & 7, 1)
@@ -207,5 +209,9 @@ def arithmetic(rng):
     fp8 = np.clip(np.ldexp(np.round(fraction * 16) / 16, exponent), -448, 448)
     yield warp("fp8", high, low, fp8.astype(np.float16))
     yield warp("elect", (LANE == 31).astype(np.int32), sort=True)
-    lanes = LANE.astype(np.int32)
+
+
+@in_one_launch([lanewise(*each) for each in INLINE_PTX], cpu=False)
+def inline_ptx(rng):
+    lanes, base = LANE.astype(np.int32), rng.integers(-(2**20), 2**20, 32, np.int32)
     yield warp("updated", lanes, base, np.where(lanes & 1, (base + lanes) * 2, base) - lanes)
