@@ -3,6 +3,7 @@
 
 import argparse
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -31,7 +32,7 @@ def compile_commands(build: Path, folder: Path, backends: list[str]) -> list[lis
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("pattern", nargs="?", default="", help="time only the kernels that match")
+    add("pattern", nargs="?", default="", help="only the kernels that match")
     add("--build", type=Path, default=ROOT / "build", help="ox's build folder")
     add("--backends", default="llvm,nvvm", help="default: %(default)s")
     add("--export", type=Path, metavar="DIR", help="only compile; run DIR/measure.py elsewhere")
@@ -42,6 +43,7 @@ def main() -> int:
     for script in ("measure.py", "workloads.py", "driver.py"):
         shutil.copy(HERE / script, folder)
     commands = compile_commands(options.build, folder, options.backends.split(","))
+    commands = [each for each in commands if re.search(options.pattern, Path(each[-1]).name)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         if any(list(pool.map(subprocess.call, commands))):
             return 1

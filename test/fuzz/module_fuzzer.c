@@ -28,6 +28,15 @@ static bool run_passes(OxOp *module, uint64_t seed) {
   return true;
 }
 
+// Only LLVM knows its intrinsics' signatures, so the back end checks raw calls, and not the writer.
+static bool names_an_intrinsic(OxOp *module) {
+  for (OxOp *op = module; op; op = ox_walk_next(module, op))
+    if (ox_op_is(op, "llvm.call_intrinsic") ||
+        (ox_symbol_name(op) && !strncmp(ox_attr_bytes(ox_symbol_name(op)), "llvm.", 5)))
+      return true;
+  return false;
+}
+
 static void check_export(OxContext *ctx, OxBuffer *text) {
   LLVMContextRef llvm = LLVMContextCreate();
   LLVMModuleRef module = NULL;
@@ -52,7 +61,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_round_trip(module, fuzz_context);
     OxBuffer text = {.ctx = ctx};
     OxCompileOptions options = {.size = sizeof options, .format = OX_TO_LLVM_IR};
-    if (fuzz_succeeds(ctx, ox_compile(module, &options, &text), "exporting"))
+    if (fuzz_succeeds(ctx, ox_compile(module, &options, &text), "exporting") &&
+        !names_an_intrinsic(module))
       check_export(ctx, &text);
   }
   ox_context_destroy(ctx);

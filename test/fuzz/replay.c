@@ -1,8 +1,9 @@
-// A stand-in for libFuzzer with fixed seeds, for any compiler: `fuzz-NAME ROUNDS FILE...` runs each
-// file and ROUNDS mutations of it. The input being tried is kept in the file `last-input`.
+// A stand-in for libFuzzer with fixed seeds, for any compiler: `fuzz-NAME ROUNDS FOLDER` runs each
+// `seed-*` there and ROUNDS mutations of it. The input being tried is kept there as `last-input`.
 #include "fuzz.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <unistd.h>
 
 // Overwrites a byte, or copies a run of bytes in over another of any length.
@@ -31,12 +32,15 @@ static void try_input(int record, const uint8_t *data, size_t size) {
 }
 
 int main(int argc, char **argv) {
-  unsigned rounds = argc > 2 ? (unsigned)strtoul(argv[1], NULL, 10) : 0, seed = 0;
+  glob_t files;
+  if (argc != 3 || chdir(argv[2]) || glob("seed-*", 0, NULL, &files))
+    return 2;
+  unsigned rounds = (unsigned)strtoul(argv[1], NULL, 10), seed = 0;
   int record = open("last-input", O_WRONLY | O_CREAT, 0666);
   OxContext *ctx = ox_context_create();
-  for (int i = 2; i < argc; i++) {
+  for (size_t i = 0; i < files.gl_pathc; i++) {
     OxBuffer file = {.ctx = ctx};
-    fuzz_require(ctx, ox_read_file(&file, argv[i]), "the input can be read", "");
+    fuzz_require(ctx, ox_read_file(&file, files.gl_pathv[i]), "the input can be read", "");
     size_t most = 4 * file.size + 4096, size = 0;
     uint8_t *data = ox_alloc(ctx, most);
     try_input(record, (const uint8_t *)ox_buffer_string(&file), file.size);
@@ -48,5 +52,6 @@ int main(int argc, char **argv) {
     }
   }
   ox_context_destroy(ctx);
-  return argc < 3;
+  globfree(&files);
+  return 0;
 }

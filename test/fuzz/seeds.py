@@ -1,4 +1,4 @@
-"""seeds.py FOLDER: writes each fuzz target's first inputs into FOLDER/NAME/, mostly from the tests."""
+"""seeds.py FOLDER: writes each fuzz target's first inputs, mostly from tests, into FOLDER/NAME/."""
 
 import io
 import re
@@ -27,7 +27,8 @@ eq lt=4 gt\n%0 = "x.y"() : () -> i8 %1 = my.op flag gt %0, %0 {t = !my.type<t = 
     """a: i8?, b: any*\nr: any*\nl: i64*, s: symbol?, d: i32_array?\nbody, more*\n
 oilist(`a` $a | `d` $d) `[` $l `]` `(` $b `)` functional-type($b, results) $body $more attr-dict
 s: string?, l: my.type*\n(`<` $s^ `>`):(`[` `]`)? `(` $l `)`\na
-%0 = "x.y"() : () -> i8 my.op d [1] a %0 [1, 2] (%0) (i8) -> !my.type<"s">(!my.type[]()) {} {}, {}""",
+%0 = "x.y"() : () -> i8 my.op d [1] a %0 [1, 2] (%0) (i8) ->
+!my.type<"s">(!my.type[]()) {} {}, {}""",
     """c: i1\n\nv: dense?\n\nthen, rest* sizes\noperands $then `[` $rest `]` attr-dict-with-keyword
 \n\nx\n"x.y"() ({ ^a(%c: i1): "x.b"()[^b] : () -> () ^b: my.op %c ^b [^b, ^b] }) : () -> ()""",
 ]

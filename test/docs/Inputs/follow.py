@@ -1,8 +1,12 @@
 """follow.py PAGE ROOT: does what a page of the manual says, in the current folder.
 
-A fenced block after `<!-- file: NAME -->` is added to that file, and one after `<!-- from: PATH -->`
-must stand in that file under ROOT. In a `console` block each `$ ` line is run, and the lines after
-it must be among its output, in order. A command that is shown to print an error must fail.
+An `sh` block must succeed. In a `console` block each `$ ` line is run, and the lines after it must
+be among its output, in order; a command that is shown to print an error must fail. An `mlir` block
+must parse. Any other block but `text` needs one of these comments on the line before it:
+
+  <!-- file: NAME -->    the block is added to that file, which a later command uses
+  <!-- from: PATH -->    it stands in that file under ROOT
+  <!-- tested: PATH -->  that test under ROOT does the same, with other paths or at a smaller size
 """
 
 import re
@@ -15,7 +19,7 @@ BLOCK = re.compile(r"(?:^<!-- (\w+): (\S+) -->\n)?^```(\w*)\n(.*?)^```$", re.MUL
 
 def run(command: str, shown: list[str]) -> None:
     done = subprocess.run(
-        ["bash", "-o", "pipefail", "-c", command],
+        ["bash", "-e", "-o", "pipefail", "-c", command],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -27,19 +31,24 @@ def run(command: str, shown: list[str]) -> None:
 
 
 page, root = map(Path, sys.argv[1:])
-commands = 0
 for verb, name, language, text in BLOCK.findall(page.read_text()):
     if verb == "file":
         with open(name, "a") as file:
             file.write(text)
-    elif verb == "from" and " ".join(text.split()) not in " ".join(
-        (root / name).read_text().split()
-    ):
-        sys.exit(f"{name} does not hold:\n{text}")
+    elif verb == "from":
+        if " ".join(text.split()) not in " ".join((root / name).read_text().split()):
+            sys.exit(f"{name} does not hold:\n{text}")
+    elif verb == "tested":
+        if not (root / name).is_file():
+            sys.exit(f"{page} names the test {name}, which does not exist")
     elif language == "console":
         for part in re.split(r"^\$ ", text.replace("\\\n", ""), flags=re.MULTILINE)[1:]:
             command, *lines = part.splitlines()
             run(command, [line for line in lines if line.strip() != "..."])
-            commands += 1
-if not commands:
-    sys.exit(f"{page} has no commands")
+    elif language == "sh":
+        run(text, [])
+    elif language == "mlir":
+        Path("block.oxir").write_text(text)
+        run(f"'{Path(__file__).parent}/examples.sh' block.oxir", [])
+    elif language != "text":
+        sys.exit(f"nothing tests this block of {page}:\n{text}")

@@ -59,7 +59,7 @@ CASES = {
 }
 FAULTS = {
     "'llvm.ad'": among({3000: "  llvm.ad\n", 5000: "  llvm.su\n"}),
-    "redefinition of the value": among({n: "  %v = llvm.mlir.zero : i32\n" for n in (10, 5000)}),
+    "redefinition of the value": among(dict.fromkeys((10, 5000), "  %v = llvm.mlir.zero : i32\n")),
     "'#never' is not defined": among({4000: "  llvm.func @g() loc(#never)\n"}),
     "is used here as i32": module(
         lambda n: function(n).replace("%b: i32", "%b: i64") if n == 4000 else function(n)
