@@ -62,25 +62,22 @@ static bool optimize(OxLlvmRun *run) {
 
 static bool emit(OxLlvmRun *run) {
   char *message = NULL;
-  LLVMMemoryBufferRef text = NULL;
+  LLVMMemoryBufferRef *text = &run->llvm->emitted;
   run->reached_emitter = true;
   if (run->LLVMTargetMachineEmitToMemoryBuffer(run->machine, run->module, OX_LLVMAssemblyFile,
-                                               &message, &text))
+                                               &message, text))
     ox_llvm_fail(run->llvm, message);
   run->llvm->LLVMDisposeMessage(message);
   if (!run->llvm->error[0]) {
     run->out->size = 0;
-    ox_put(run->out, run->LLVMGetBufferStart(text), run->LLVMGetBufferSize(text));
+    ox_put(run->out, run->LLVMGetBufferStart(*text), run->LLVMGetBufferSize(*text));
   }
-  run->llvm->LLVMDisposeMemoryBuffer(text);
   return true;
 }
 
 static void print(OxLlvmRun *run) {
   OxJob *job = run->job;
-  char *text = run->LLVMPrintModuleToString(run->module);
-  ox_put_text(&job->text, text);
-  run->llvm->LLVMDisposeMessage(text);
+  ox_put_text(&job->text, ox_llvm_hold(run->llvm, run->LLVMPrintModuleToString(run->module)));
   ox_end_stage(job, OX_STAGE_OPTIMIZED_LLVM_IR, "LLVM", &job->text);
 }
 
@@ -95,7 +92,7 @@ static bool run_steps(void *data) {
   return !run->out || emit(run);
 }
 
-// Compiles once, in a session of its own. A failure leaves the output as it was.
+// Compiles once, in an LLVM context of its own. A failure leaves the output as it was.
 static bool attempt(OxLlvmRun *run, unsigned ptx_version) {
   if (!run->llvm->context && !ox_llvm_open(run->llvm, &run->job->tc))
     return false;

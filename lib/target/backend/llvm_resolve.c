@@ -9,9 +9,7 @@ static bool is_wanted(const OxLlvmRun *run, LLVMValueRef function, const char *p
 
 static const char *type_text(OxLlvmRun *run, LLVMValueRef function) {
   char *text = run->LLVMPrintTypeToString(run->LLVMGlobalGetValueType(function));
-  const char *copy = ox_arena_format(run->job->arena, "%s", text);
-  run->llvm->LLVMDisposeMessage(text);
-  return copy;
+  return ox_arena_format(run->job->arena, "%s", ox_llvm_hold(run->llvm, text));
 }
 
 static bool check_against(OxLlvmRun *run, LLVMValueRef function, LLVMModuleRef library) {
@@ -41,10 +39,9 @@ static LLVMModuleRef open_libdevice(OxLlvmRun *run, const char *wanted) {
     run->llvm->LLVMDisposeMemoryBuffer(bytes);
   if (!library) {
     ox_error(job->ctx, OX_UNKNOWN_LOC, "cannot read '%s' as libdevice: %s", path,
-             message ? message : run->llvm->error);
+             message ? ox_llvm_hold(run->llvm, message) : run->llvm->error);
     run->llvm->error[0] = 0;
   }
-  run->llvm->LLVMDisposeMessage(message);
   return library;
 }
 

@@ -1,4 +1,4 @@
-// Sessions with libLLVM. LLVM has one fatal-error handler and one registry of targets for the whole
+// Working with libLLVM. LLVM has one fatal-error handler and one registry of targets for the whole
 // process, which is why this file has the two variables below.
 #include "target/toolchain/llvm.h"
 
@@ -87,7 +87,17 @@ bool ox_llvm_open(OxLlvm *llvm, OxToolchain *tc) {
   return true;
 }
 
+const char *ox_llvm_hold(OxLlvm *llvm, char *message) {
+  if (llvm->message)
+    llvm->LLVMDisposeMessage(llvm->message);
+  return llvm->message = message;
+}
+
 void ox_llvm_close(OxLlvm *llvm) {
+  ox_llvm_hold(llvm, NULL);
+  if (llvm->emitted)
+    llvm->LLVMDisposeMemoryBuffer(llvm->emitted);
+  llvm->emitted = NULL;
   if (llvm->context && !llvm->wrecked)
     llvm->LLVMContextDispose(llvm->context);
   llvm->context = NULL;

@@ -1,4 +1,4 @@
-// A session with libLLVM: the types of its C API, a context, and a guard that keeps LLVM from
+// One use of libLLVM: the types of its C API, a context, and a guard that keeps LLVM from
 // printing or ending the process. Each user lists the further functions that it calls, and loads
 // them with ox_load_symbols(tc, OX_PART_LLVM, ...).
 #ifndef OX_TARGET_LLVM_H
@@ -47,23 +47,27 @@ typedef struct LLVMTarget *LLVMTargetRef;
 typedef struct OxLlvm {
   OX_LLVM_CORE_FUNCTIONS(OX_SYMBOL_FIELD)
   OxToolchain *tc;
-  LLVMContextRef context; // owns its modules; set it to NULL to take it over
-  unsigned major;         // LLVM's version
-  bool wrecked;           // LLVM was abandoned midway, so nothing made in this session may be freed
-  char error[1024];       // LLVM's first complaint, or empty; the caller reports it
+  LLVMContextRef context;      // owns its modules; set it to NULL to take it over
+  unsigned major;              // LLVM's version
+  bool wrecked;                // LLVM was abandoned midway, so nothing made through it may be freed
+  char *message;               // see ox_llvm_hold()
+  LLVMMemoryBufferRef emitted; // freed at the close
+  char error[1024];            // LLVM's first complaint, or empty; the caller reports it
 } OxLlvm;
 
 /// Loads LLVM and makes a context. `llvm` must not move afterwards.
 bool ox_llvm_open(OxLlvm *llvm, OxToolchain *tc);
-/// Frees the context and its modules. It does nothing to a zeroed or a wrecked session.
+/// Frees the context and its modules. It does nothing to a zeroed or a wrecked `llvm`.
 void ox_llvm_close(OxLlvm *llvm);
 /// Runs `body` under ox_protect(). False if it fails or LLVM complains. A fatal error in LLVM
-/// abandons `body` and wrecks the session. Guards do not nest.
+/// abandons `body` and wrecks `llvm`. Guards do not nest.
 bool ox_llvm_guard(OxLlvm *llvm, bool (*body)(void *data), void *data);
 /// Calls functions such as LLVMInitializeNVPTXTarget, under the lock that they need. The names are
 /// as for ox_load_symbols().
 bool ox_llvm_initialize(OxLlvm *llvm, const char *names);
-/// Keeps `message` as the session's error unless it has one. Returns false.
+/// Frees a string of LLVM's at the next call or at the close, even if memory runs out before then.
+const char *ox_llvm_hold(OxLlvm *llvm, char *message);
+/// Keeps `message` as the error unless there is one. Returns false.
 bool ox_llvm_fail(OxLlvm *llvm, const char *message);
 /// True if there is no error; else takes it as ox_llvm_fail() does.
 bool ox_llvm_check(OxLlvm *llvm, LLVMErrorRef error);

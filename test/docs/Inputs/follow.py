@@ -2,7 +2,7 @@
 
 An `sh` block must succeed. In a `console` block each `$ ` line is run, and the lines after it must
 be among its output, in order; a command that is shown to print an error must fail. An `mlir` block
-must parse. Any other block but `text` needs one of these comments on the line before it:
+must parse, after the page's earlier aliases. Any other block but `text` needs a comment before it:
 
   <!-- file: NAME -->    the block is added to that file, which a later command uses
   <!-- from: PATH -->    it stands in that file under ROOT
@@ -31,6 +31,7 @@ def run(command: str, shown: list[str]) -> None:
 
 
 page, root = map(Path, sys.argv[1:])
+aliases = ""
 for verb, name, language, text in BLOCK.findall(page.read_text()):
     if verb == "file":
         with open(name, "a") as file:
@@ -48,7 +49,8 @@ for verb, name, language, text in BLOCK.findall(page.read_text()):
     elif language == "sh":
         run(text, [])
     elif language == "mlir":
-        Path("block.oxir").write_text(text)
+        Path("block.oxir").write_text(aliases + text.replace("{ ... }", "{ mir.trap }"))
+        aliases += "".join(re.findall(r"^!.*\n", text, re.MULTILINE))
         run(f"'{Path(__file__).parent}/examples.sh' block.oxir", [])
     elif language != "text":
         sys.exit(f"nothing tests this block of {page}:\n{text}")

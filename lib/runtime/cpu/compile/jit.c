@@ -38,9 +38,7 @@ static bool guarded(OxJit *jit, bool (*body)(void *), void *data) {
 // ---- Starting ----
 
 static const char *take_string(OxJit *jit, char *text) {
-  const char *copy = ox_arena_string(jit->tc.arena, text, strlen(text));
-  jit->llvm.LLVMDisposeMessage(text);
-  return copy;
+  return ox_arena_string(jit->tc.arena, ox_llvm_hold(&jit->llvm, text), strlen(text));
 }
 
 static bool define_host_functions(OxJit *jit, const OxHostFunction *table) {
