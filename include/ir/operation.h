@@ -272,6 +272,7 @@ OX_API OxAttr *ox_symbol_name(const OxOp *op);
 /// Makes an empty `builtin.module`. The caller owns it.
 OX_API OxOp *ox_module_create(OxContext *ctx, OxLoc loc);
 /// Checks the op and all that it holds: structure, types, dominance, isolation and symbols.
+/// It indexes the symbols around the op anew, so verify a module once, not each of its functions.
 OX_API bool ox_verify(OxOp *op);
 
 OX_END_DECLS

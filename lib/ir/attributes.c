@@ -118,7 +118,7 @@ static OxType *dense_element(const OxAttr *attr) {
 }
 
 static bool is_dense(const OxAttr *attr) {
-  return ox_attr_class(attr) == OX_ATTR_DENSE || ox_attr_class(attr) == OX_ATTR_DENSE_ARRAY;
+  return attr && OX_IS_DENSE(attr);
 }
 
 bool ox_attr_is_splat(const OxAttr *attr) {
@@ -166,17 +166,7 @@ size_t ox_attr_size(const OxAttr *attr) {
   return ox_attr_class(attr) == OX_ATTR_STRING || is_dense(attr) ? attr->size : 0;
 }
 
-size_t ox_attr_count(const OxAttr *attr) {
-  if (!attr)
-    return 0;
-  return is_dense(attr) ? (size_t)attr->word : attr->count >> (attr->cls == OX_ATTR_DICT);
-}
-
-OxAttr *ox_attr_at(const OxAttr *attr, size_t index) {
-  if (index >= ox_attr_count(attr))
-    return NULL;
-  if (!is_dense(attr))
-    return attr->parts[attr->cls == OX_ATTR_DICT ? 2 * index + 1 : index];
+OxAttr *ox_dense_at(const OxAttr *attr, size_t index) {
   uint64_t words[2];
   read_element(attr, index, words);
   return ox_bits_attr(attr->ctx, dense_element(attr), words, 2);
@@ -187,15 +177,21 @@ OxAttr *ox_dict_name(const OxAttr *dict, size_t index) {
   return has ? dict->parts[2 * index] : NULL;
 }
 
+static inline bool is_spelt(const OxAttr *string, const char *text, size_t size) {
+  return string->size == size && *(const char *)string->data == *text &&
+         memcmp(string->data, text, size) == 0;
+}
+
 OxAttr *ox_attr_find(const OxAttr *attr, const char *name) {
   if (!attr || (attr->cls != OX_ATTR_DICT && !attr->kind))
     return NULL;
   size_t size = strlen(name);
-  for (size_t i = 0; i < ox_attr_count(attr); i++) {
-    const OxAttr *key = attr->kind ? attr->kind->slots[i].name : attr->parts[2 * i];
-    if (key->size == size && memcmp(key->data, name, size) == 0)
-      return ox_attr_at(attr, i);
-  }
+  for (size_t i = 0; attr->kind && i < attr->count; i++)
+    if (is_spelt(attr->kind->slots[i].name, name, size))
+      return attr->parts[i];
+  for (size_t i = 0; !attr->kind && i < attr->count; i += 2)
+    if (is_spelt(attr->parts[i], name, size))
+      return attr->parts[i + 1];
   return NULL;
 }
 

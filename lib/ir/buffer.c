@@ -29,6 +29,12 @@ bool ox_buffer_text(OxBuffer *buffer, const char *text) {
   return ox_buffer_append(buffer, text, strlen(text));
 }
 
+char *ox_write_large_uint(char *to, uint64_t value) {
+  char *end = ox_write_uint(to, value / 10);
+  *end = (char)('0' + value % 10);
+  return end + 1;
+}
+
 bool ox_buffer_uint(OxBuffer *buffer, uint64_t value) {
   if (!ox_buffer_reserve(buffer, 20))
     return false;

@@ -197,6 +197,19 @@ OX_ACCESSOR OxType *ox_attr_as_type(const OxAttr *attr) {
 OX_ACCESSOR int ox_attr_code(const OxAttr *attr, const OxDialectDef *dialect) {
   return attr && attr->kind && attr->kind->dialect_def == dialect ? attr->kind->def.code : 0;
 }
+#define OX_IS_DENSE(attr) ((attr)->cls == OX_ATTR_DENSE || (attr)->cls == OX_ATTR_DENSE_ARRAY)
+OX_ACCESSOR size_t ox_attr_count(const OxAttr *attr) {
+  if (!attr)
+    return 0;
+  return OX_IS_DENSE(attr) ? (size_t)attr->word : attr->count >> (attr->cls == OX_ATTR_DICT);
+}
+OxAttr *ox_dense_at(const OxAttr *attr, size_t index);
+OX_ACCESSOR OxAttr *ox_attr_at(const OxAttr *attr, size_t index) {
+  if (index >= ox_attr_count(attr))
+    return NULL;
+  return OX_IS_DENSE(attr) ? ox_dense_at(attr, index)
+                           : attr->parts[attr->cls == OX_ATTR_DICT ? 2 * index + 1 : index];
+}
 OX_ACCESSOR OxAttr *ox_type_attr(const OxType *type) { return OX_NODE(type); }
 OX_ACCESSOR OxContext *ox_type_context(const OxType *type) {
   return ox_attr_context(OX_NODE(type));

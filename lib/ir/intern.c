@@ -152,7 +152,8 @@ static OxAttr *create(OxContext *ctx, const OxNodeKey *key, uint32_t hash, bool 
   if (!(declare ? measure(ctx, key, &head) : describe(ctx, key, &head)))
     return NULL;
   size_t bytes = key->size || key->cls == OX_ATTR_STRING ? key->size + 1 : 0;
-  OxAttr *node = ox_arena_alloc(ctx->arena, 1, sizeof *node + key->count * sizeof node + bytes);
+  OxAttr *node =
+      ox_pool_alloc(ctx, ox_align_up(sizeof *node + key->count * sizeof node + bytes, 8));
   if (!node)
     return NULL;
   *node = head;
@@ -167,8 +168,10 @@ static OxAttr *create(OxContext *ctx, const OxNodeKey *key, uint32_t hash, bool 
     node->type = node;
   if (key->count)
     memcpy(node->parts, key->parts, key->count * sizeof node);
-  if (bytes)
+  if (bytes) {
     node->data = node->parts + key->count;
+    ((char *)(node->parts + key->count))[key->size] = 0;
+  }
   if (key->size)
     memcpy(node->parts + key->count, key->data, key->size);
   return ox_set_insert(ctx, &ctx->nodes, node) ? node : NULL;

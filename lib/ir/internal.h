@@ -179,7 +179,7 @@ static inline bool ox_vec_try_grow(OxArena *arena, void *items_field, size_t *ca
   return true;
 }
 
-/// Memory for ops, blocks and arguments: recycled by size, which is a multiple of 8.
+/// Memory for ops, blocks, arguments and attributes: recycled by size, which is a multiple of 8.
 void *ox_pool_refill(OxWorker *w, size_t size);
 void ox_pool_free(OxContext *ctx, void *memory, size_t size);
 /// Hands a worker's free memory to the context, for whichever thread needs it next.

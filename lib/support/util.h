@@ -94,17 +94,22 @@ static inline void ox_put_char(OxBuffer *out, char c) {
   out->size++;
 }
 
+char *ox_write_large_uint(char *to, uint64_t value);
+
 /// Writes a number in decimal and returns its end. `to` has room for 20 characters.
 static inline char *ox_write_uint(char *to, uint64_t value) {
-  size_t length = 1U + (value >= 10) + (value >= 100) + (value >= 1000);
-  for (uint64_t rest = value / 10000; OX_UNLIKELY(rest); rest /= 10)
-    length++;
-  char *at = to + length;
-  do {
-    *--at = (char)('0' + value % 10);
-    value /= 10;
-  } while (at != to);
-  return to + length;
+  if (OX_UNLIKELY(value >= 100000000))
+    return ox_write_large_uint(to, value);
+  // Split it into halves, quarters and then digits, side by side in one word.
+  uint64_t high = (uint32_t)value / 10000, word = high | (value - high * 10000) << 32;
+  high = word * 10486 >> 20 & 0x0000007f0000007fU;
+  word = high | (word - high * 100) << 16;
+  high = word * 103 >> 10 & 0x000f000f000f000fU;
+  word = high | (word - high * 10) << 8;
+  unsigned zeros = (unsigned)__builtin_ctzll(word | (uint64_t)1 << 56) / 8;
+  word = (word | 0x3030303030303030U) >> 8 * zeros;
+  memcpy(to, &word, sizeof word);
+  return to + 8 - zeros;
 }
 
 static inline void ox_put_uint(OxBuffer *out, uint64_t value) {

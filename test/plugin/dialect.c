@@ -117,6 +117,13 @@ static bool parse_func(OxParser *p) {
          ox_parse_attr_dict_with_keyword(p) && (ox_parser_peek(p) != '{' || ox_parse_region(p));
 }
 
+static bool verify_func(OxOp *op, const OxSymbolTable *symbols) {
+  const OxType *type = ox_attr_as_type(ox_op_attr(op, "function_type"));
+  const OxAttr *attrs = ox_op_attr(op, "arg_attrs");
+  return !attrs || ox_attr_count(attrs) == ox_type_input_count(type) ||
+         ox_op_error(op, "needs a dictionary for each argument");
+}
+
 static void print_func(OxPrinter *p, OxOp *op) {
   OxSignature signature = {ox_attr_as_type(ox_op_attr(op, "function_type")),
                            ox_op_attr(op, "arg_attrs")};
@@ -160,6 +167,7 @@ static const OxOpDef ops[] = {
      .attributes = "sym_name: string, function_type: function, arg_attrs: array?",
      .regions = "body",
      .traits = OX_ISOLATED | OX_SYMBOL | OX_FUNCTION,
+     .verify = verify_func,
      .parse = parse_func,
      .print = print_func},
     {.name = "test.call",

@@ -173,7 +173,23 @@ START_TEST(diagnostics_name_their_place) {
 }
 END_TEST
 
-UNIT_MAIN(built_types_are_the_parsed_ones, queries_on_the_wrong_class_answer_nothing,
-          constructors_refuse_parts_that_do_not_fit, numbers_wrap_and_round,
-          every_small_float_survives_its_text, containers, a_dialects_types_and_attributes,
-          diagnostics_name_their_place)
+START_TEST(numbers_are_spelt_as_printf_spells_them) {
+  OxBuffer ours = {.ctx = ctx}, theirs = {.ctx = ctx};
+  for (uint64_t n = 0; n < 200000; n++) {
+    uint64_t power = 1;
+    for (uint64_t i = 0; i < n % 20; i++)
+      power *= 10;
+    const uint64_t values[] = {n, n * 509, power - n / 20 % 2, n * 0x9e3779b97f4a7c15U >> n % 64};
+    for (size_t i = 0; i < 4; i++) {
+      ox_buffer_uint(&ours, values[i]);
+      ox_buffer_format(&theirs, "%llu", (unsigned long long)values[i]);
+    }
+  }
+  ck_assert(strcmp(ox_buffer_string(&ours), ox_buffer_string(&theirs)) == 0);
+}
+END_TEST
+
+UNIT_MAIN(numbers_are_spelt_as_printf_spells_them, built_types_are_the_parsed_ones,
+          queries_on_the_wrong_class_answer_nothing, constructors_refuse_parts_that_do_not_fit,
+          numbers_wrap_and_round, every_small_float_survives_its_text, containers,
+          a_dialects_types_and_attributes, diagnostics_name_their_place)

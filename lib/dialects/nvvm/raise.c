@@ -13,7 +13,7 @@ typedef struct Raising {
   OxBuffer name;
   OxOp *call;         // the one at hand
   const char *wanted; // its name, without "llvm.nvvm."
-  bool ok;
+  bool ok, raised;
 } Raising;
 
 // The argument of `call` that `args` gives this name, or NULL.
@@ -154,7 +154,8 @@ static bool raise_to(Raising *r, const OxOpDef *def) {
         choose_attributes(r, op, each, def->attributes)) {
       OxValue *result = each->has_flags ? widen_flags(r->b, op) : ox_op_result(op, 0);
       keep_range(op, r->call);
-      r->ok &= ox_replace_op(r->b, r->call, &result, ox_op_result_count(op)) && ox_verify(op);
+      r->ok &= ox_replace_op(r->b, r->call, &result, ox_op_result_count(op));
+      r->raised = true;
       return true;
     }
     if (op)
@@ -180,7 +181,7 @@ static bool raise_all(void *data) {
     for (size_t i = 0; (def = ox_dialect_op_at(ctx, "nvvm", i)) && !raise_to(r, def);)
       i++;
   }
-  return r->ok;
+  return r->ok && (!r->raised || ox_verify(r->root));
 }
 
 bool ox_nvvm_raise(OxOp *root) {

@@ -122,6 +122,8 @@ void ox_collect_aliases(OxArena *arena, OxOp *root, unsigned flags, OxAliases *a
       visit_type(&c, OX_RESULT(op, i)->type);
     for (size_t i = 0; uses_outer_values && i < op->operand_count; i++)
       visit_type(&c, ox_op_operand_type(op, i));
+    if (op->next && op->next->next)
+      __builtin_prefetch((const void *)(uintptr_t)op->next->next->loc);
     visit_loc(&c, flags, op->loc);
     if (op->region_count)
       visit_arguments(&c, flags, op);
@@ -135,15 +137,20 @@ bool ox_print_alias(OxPrinter *p, const OxAttr *attr) {
   const OxAlias *alias = &p->aliases->by_id[attr->id];
   if (!alias->order || alias->order > p->aliases_ready)
     return false;
-  ox_put_char(&p->out, attr->cls < OX_ATTR_UNIT ? '!' : '#');
-  ox_put(&p->out, alias->base->data, alias->base->size);
-  if (alias->number)
-    ox_put_uint(&p->out, alias->number);
+  const OxAttr *base = alias->base;
+  char *to = ox_room(&p->out, base->size + 32);
+  *to++ = attr->cls < OX_ATTR_UNIT ? '!' : '#';
+  // A string's bytes are padded to a multiple of 8.
+  for (size_t i = 0; i < base->size; i += 8)
+    memcpy(to + i, (const char *)base->data + i, 8);
+  to += base->size;
+  p->out.size = (size_t)((alias->number ? ox_write_uint(to, alias->number) : to) - p->out.data);
   return true;
 }
 
-void ox_print_alias_definitions(OxPrinter *p) {
-  for (size_t i = 0; i < p->aliases->defined.count; i++) {
+void ox_print_alias_definitions(OxPrinter *p, size_t first, size_t end) {
+  p->aliases_ready = (uint32_t)first;
+  for (size_t i = first; i < end; i++) {
     const OxAttr *attr = p->aliases->defined.items[i];
     p->aliases_ready++;
     ox_print_alias(p, attr);

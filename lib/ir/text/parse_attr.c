@@ -109,7 +109,7 @@ static OxAttr *file_location(OxParser *p, OxAttr *file) {
     return NULL;
   range[2] = range[0];
   range[3] = range[1];
-  if (ox_parse_optional_token(p, "to") &&
+  if (OX_ACCEPT_WORD(p, "to") &&
       !((*p->cur == ':' || position(p, &range[2])) && ox_expect(p, ':') && position(p, &range[3])))
     return NULL;
   return ox_file_loc_attr(p->ctx, file, range);
@@ -124,14 +124,14 @@ static OxAttr *read_location(OxParser *p) {
       return OX_FAIL_AT(p, start, "expected a location, not %s", ox_attr_str(attr)), NULL;
     return attr;
   }
-  if (ox_parse_optional_token(p, "unknown"))
+  if (OX_ACCEPT_WORD(p, "unknown"))
     return ox_loc_attr(p->ctx, OX_UNKNOWN_LOC);
-  if (ox_parse_optional_token(p, "callsite")) {
+  if (OX_ACCEPT_WORD(p, "callsite")) {
     bool ok = ox_expect(p, '(') && push_item(p, location(p)) && ox_parse_token(p, "at") &&
               push_item(p, location(p)) && ox_expect(p, ')');
     return ok ? intern_items(p, OX_LOC_CALL_SITE, mark, start) : NULL;
   }
-  if (ox_parse_optional_token(p, "fused")) {
+  if (OX_ACCEPT_WORD(p, "fused")) {
     OxAttr *metadata = NULL;
     if (ox_accept(p, '<') && !((metadata = ox_parse_attr(p)) && ox_expect(p, '>')))
       return NULL;
@@ -163,10 +163,12 @@ bool ox_parse_trailing_loc(OxParser *p, OxLoc *loc, bool *pending) {
   if (!ox_expect(p, '('))
     return false;
   if (*p->cur == '#') {
-    const char *end = ox_span(p->cur + 1, OX_CH_SUFFIX);
-    if (!ox_find_alias(p, p->cur, end)) {
-      *pending = true;
-      *loc = ox_parser_loc(p);
+    const char *end;
+    OxAliasName name = ox_alias_name(p, p->cur, &end);
+    OxAttr *known = ox_find_alias(p, name);
+    if (!known || known->cls >= OX_LOC_UNKNOWN) {
+      *pending = !known;
+      *loc = known ? ox_attr_loc(known) : name;
       ox_advance(p, end);
       return ox_expect(p, ')');
     }
@@ -179,21 +181,21 @@ bool ox_parse_trailing_loc(OxParser *p, OxLoc *loc, bool *pending) {
 // ---- Any attribute ----
 
 static OxAttr *keyword_attr(OxParser *p) {
-  bool truth = ox_parse_optional_token(p, "true");
-  if (truth || ox_parse_optional_token(p, "false"))
-    return ox_bool_attr(p->ctx, truth);
-  if (ox_parse_optional_token(p, "unit"))
-    return p->ctx->unit;
-  if (ox_parse_optional_token(p, "dense"))
-    return ox_parse_dense(p);
-  if (ox_parse_optional_token(p, "array"))
-    return ox_parse_dense_array(p);
-  if (ox_parse_optional_token(p, "distinct"))
-    return distinct(p);
-  if (ox_parse_optional_token(p, "loc")) {
+  if (OX_ACCEPT_WORD(p, "loc")) {
     OxAttr *attr = ox_expect(p, '(') ? location(p) : NULL;
     return attr && ox_expect(p, ')') ? attr : NULL;
   }
+  bool truth = OX_ACCEPT_WORD(p, "true");
+  if (truth || OX_ACCEPT_WORD(p, "false"))
+    return ox_bool_attr(p->ctx, truth);
+  if (OX_ACCEPT_WORD(p, "unit"))
+    return p->ctx->unit;
+  if (OX_ACCEPT_WORD(p, "dense"))
+    return ox_parse_dense(p);
+  if (OX_ACCEPT_WORD(p, "array"))
+    return ox_parse_dense_array(p);
+  if (OX_ACCEPT_WORD(p, "distinct"))
+    return distinct(p);
   static const char *const refused[] = {"affine_map", "affine_set", "dense_resource", "sparse",
                                         "strided"};
   const char *start = p->cur;

@@ -41,32 +41,6 @@ void ox_release_text(const OxParser *p, const char *start, const char *end) {
     madvise((void *)(p->text + from), to - from, MADV_DONTNEED);
 }
 
-// ---- Aliases ----
-
-// Files have aliases by the hundred thousand that differ only in a number at the end. Those with
-// neighbouring numbers share a page, so that neither their names nor their order costs anything.
-static OxAttr **alias_place(OxParser *p, const char *start, const char *end, bool create) {
-  enum { PAGE = 16 };
-  const char *digits = end;
-  while (end - digits < 8 && ox_is(digits[-1], OX_CH_DIGIT))
-    digits--;
-  uint64_t number = 0;
-  for (const char *at = digits; at < end; at++)
-    number = number * 10 + (uint64_t)(*at - '0') + 1; // bijective, so leading zeros count
-  uint64_t stem = ox_recent_string(p, start, (size_t)(digits - start))->id;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is only a key
-  const void *key = (const void *)(uintptr_t)(stem << 32 | number / PAGE);
-  OxAttr **page = ox_map_get(p->shared.aliases, key);
-  if (!page && create)
-    ox_map_set(p->shared.aliases, key, page = OX_NEW(p->shared.arena, OxAttr *, PAGE));
-  return page ? &page[number % PAGE] : NULL;
-}
-
-OxAttr *ox_find_alias(OxParser *p, const char *start, const char *end) {
-  OxAttr **place = alias_place(p, start, end, false);
-  return place ? *place : NULL;
-}
-
 // ---- Modules ----
 
 typedef struct Input {
@@ -104,37 +78,6 @@ static bool check_format(OxParser *p) {
   return !advice || ox_parse_error(p, "%s", advice);
 }
 
-static bool alias_definition(OxParser *p) {
-  const char *at = p->cur, *end = ox_span(at + 1, OX_CH_SUFFIX);
-  if (end == at + 1 || memchr(at, '.', (size_t)(end - at)))
-    return ox_parse_error(p, "an alias needs a name without dots");
-  OxAttr **place = alias_place(p, at, end, true);
-  if (*place)
-    return ox_parse_error(p, "redefinition of the alias '%.*s'", ox_shown(at, end), at);
-  ox_advance(p, end);
-  if (!ox_expect(p, '='))
-    return false;
-  ox_release_behind(p);
-  return (*place = *at == '!' ? OX_NODE(ox_parse_type(p)) : ox_parse_attr(p)) != NULL;
-}
-
-// The name is read from the text, whose pages would come back all at once if they were not let go.
-static bool resolve_locations(OxParser *p) {
-  p->released = p->text;
-  for (size_t i = 0; i < p->pending_locs.count; i++) {
-    OxLoc *place = p->pending_locs.items[i];
-    p->cur = p->text + ((uint32_t)*place >> 1);
-    const char *end = ox_span(p->cur + 1, OX_CH_SUFFIX);
-    OxAttr *attr = ox_find_alias(p, p->cur, end);
-    if (ox_attr_class(attr) < OX_LOC_UNKNOWN)
-      return ox_parse_error(p, "'%.*s' is not defined as a location", ox_shown(p->cur, end),
-                            p->cur);
-    *place = ox_attr_loc(attr);
-    ox_release_behind(p);
-  }
-  return true;
-}
-
 static OxOp *top_level(OxParser *p) {
   OxOp *module = ox_module_create(p->ctx, ox_parser_loc(p));
   OxBlock *body = ox_op_body(module);
@@ -144,9 +87,9 @@ static OxOp *top_level(OxParser *p) {
     if (strncmp(p->cur, "{-#", 3) == 0)
       ok = ox_parse_error(p, "resources and other file metadata are not supported");
     else
-      ok = *p->cur == '#' || *p->cur == '!' ? alias_definition(p) : ox_parse_op(p, body);
+      ok = *p->cur == '#' || *p->cur == '!' ? ox_parse_alias_definition(p) : ox_parse_op(p, body);
   }
-  if (!ok || !ox_scope_close(p, &mark) || !resolve_locations(p) || ox_failed(p))
+  if (!ok || !ox_scope_close(p, &mark) || !ox_resolve_locations(p) || ox_failed(p))
     return NULL;
   OxOp *only = body->first;
   if (only != body->last || !ox_op_is(only, "builtin.module"))

@@ -21,13 +21,24 @@ struct OxLineMemo {
   Share *shares;
 };
 
-// The top bit of each byte that is a sigil or a control character, up to the first such.
-static inline uint64_t special_bytes(uint64_t word) {
-  const uint64_t ones = 0x0101010101010101U;
-  uint64_t value = word ^ ones * '%', block = word ^ ones * '^';
-  return (((value - ones) & ~value) | ((block - ones) & ~block) | ((word - ones * ' ') & ~word)) &
-         ones * 0x80;
+// How many of the STRIDE bytes at `at` come before the first sigil or control character.
+#ifdef __SSE2__
+#include <emmintrin.h>
+enum { STRIDE = 16 };
+static inline size_t plain_bytes(const char *at) {
+  __m128i bytes = _mm_loadu_si128((const __m128i *)at);
+  __m128i sigils = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('%')),
+                                _mm_cmpeq_epi8(bytes, _mm_set1_epi8('^')));
+  __m128i controls = _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8(' ' - 1)), bytes);
+  return (size_t)__builtin_ctz((unsigned)_mm_movemask_epi8(_mm_or_si128(sigils, controls)) |
+                               1U << STRIDE);
 }
+#else
+enum { STRIDE = 1 };
+static inline size_t plain_bytes(const char *at) {
+  return *at != '%' && *at != '^' && (unsigned char)*at >= ' ';
+}
+#endif
 
 // Stands for all tokens that no op's syntax could tell apart at its end; 0 if there is no such
 // class.
@@ -50,20 +61,19 @@ bool ox_scan_line(OxParser *p, OxLine *line) {
   const char *at = p->cur;
   char *to = line->key;
   for (line->name_count = 0;;) {
-    uint64_t word = ox_load64(at), special = special_bytes(word);
-    size_t plain = special ? (size_t)__builtin_ctzll(special) / 8 : 8;
-    memcpy(to, &word, 8);
+    size_t plain = plain_bytes(at);
+    memcpy(to, at, STRIDE);
     at += plain;
     if ((to += plain) > line->key + OX_MAX_LINE)
       return false;
-    if (!special)
+    if (plain == STRIDE)
       continue;
     if ((unsigned char)*at < ' ')
       break;
     if (line->name_count == OX_MAX_LINE_NAMES)
       return false;
     line->names[line->name_count++] = at;
-    at = ox_span(at + 1, OX_CH_SUFFIX);
+    at = ox_span(ox_short_number(at + 1, &(uint32_t){0}), OX_CH_SUFFIX);
     to++;
   }
   // A location is read apart, since few lines share one.

@@ -129,15 +129,22 @@ static bool attribute(const Reader *r, size_t slot) {
   return set(r, slot, ox_parse_slot(r->p, &r->slots[slot]));
 }
 
+static const OxElement *accept_name(const Reader *r, const OxElement *e) {
+  while (e->op != OX_EL_END &&
+         !ox_accept_text(r->p, r->slots[e->index].name->data, r->slots[e->index].name->size, true))
+    e++;
+  return e;
+}
+
 static bool named_attributes(const Reader *r, const OxElement *list) {
   OxParser *p = r->p;
   uint32_t seen = 0;
+  const OxElement *e = list;
   for (bool more = ox_is(*p->cur, OX_CH_START); more; more = ox_accept(p, ',')) {
     const char *start = p->cur;
-    const OxElement *e = list;
-    while (e->op != OX_EL_END &&
-           !ox_accept_text(p, r->slots[e->index].name->data, r->slots[e->index].name->size, true))
-      e++;
+    // They mostly come in order.
+    if ((e = accept_name(r, seen ? e + 1 : list))->op == OX_EL_END)
+      e = accept_name(r, list);
     if (e->op == OX_EL_END || seen >> (e - list) & 1)
       return OX_FAIL_AT(p, start, "unknown or repeated parameter '%.*s'",
                         ox_shown(start, ox_span(start, OX_CH_NAME)), start);

@@ -197,7 +197,7 @@ static OxAttr *read_extended(OxParser *p, const char *start, const char *end) {
   size_t size = (size_t)(end - name);
   bool dotted = memchr(name, '.', size) != NULL;
   if (!dotted && *end != '<') {
-    OxAttr *attr = ox_find_alias(p, start, end);
+    OxAttr *attr = ox_find_alias(p, ox_alias_name(p, start, &end));
     if (!attr)
       OX_FAIL_AT(p, start, "the alias '%.*s' is not defined", ox_shown(start, end), start);
     ox_advance(p, end);
@@ -227,12 +227,12 @@ static OxAttr *read_extended(OxParser *p, const char *start, const char *end) {
   return attr && (dotted || ox_expect(p, '>')) ? attr : NULL;
 }
 
-OxAttr *ox_parse_extended(OxParser *p) {
+static OX_NOINLINE OxAttr *remembered_extended(OxParser *p) {
   const char *start = p->cur, *end = ox_span(start + 1, OX_CH_SUFFIX);
   end -= end[-1] == '-' && *end == '>';
-  bool bare = *end != '<';
-  // Neither a numbered alias nor a body after white space is worth remembering.
-  if (bare && (ox_is(end[-1], OX_CH_DIGIT) || *ox_skip_blank(end) == '<'))
+  bool bare = *end != '<', defines_alias = !p->draft && p->nesting == 1;
+  // Not worth remembering: a numbered alias, a body after white space, what an alias stands for.
+  if (bare ? ox_is(end[-1], OX_CH_DIGIT) || *ox_skip_blank(end) == '<' : defines_alias)
     return read_extended(p, start, end);
   OxSpelling *entries = bare ? ox_spelling_for_name(p, end) : ox_spelling_for(p, '>');
   OxAttr *attr = ox_recall(p, entries, bare ? (size_t)(end - start) : 0);
@@ -242,6 +242,15 @@ OxAttr *ox_parse_extended(OxParser *p) {
   if (bare ? p->last_end == end : p->last_end[-1] == '>')
     ox_remember(p, entries, start, attr);
   return attr;
+}
+
+OxAttr *ox_parse_extended(OxParser *p) {
+  const char *end;
+  OxAttr *alias = *p->cur == '#' ? ox_find_alias(p, ox_alias_name(p, p->cur, &end)) : NULL;
+  if (!alias || *end == '<')
+    return remembered_extended(p);
+  ox_advance(p, end);
+  return alias;
 }
 
 OxType *ox_parse_type_in(OxParser *p, const char *dialect) {

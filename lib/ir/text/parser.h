@@ -143,7 +143,7 @@ struct OxParser {
   OX_VEC(OxRegion *) regions;
   OX_VEC(OxArgumentRef) arguments;
   OX_VEC(OxAttr *) items;       // the parts of lists under way
-  OX_VEC(OxLoc *) pending_locs; // each holds the place of an alias that is defined later
+  OX_VEC(OxLoc *) pending_locs; // each holds the name of an alias that is defined later
   OxParserShare shared;
   bool tried_threads;
   OxAttr *recent[64]; // strings, by their size
@@ -189,6 +189,8 @@ static inline bool ox_accept_text(OxParser *p, const char *text, size_t size, bo
   ox_advance(p, p->cur + size);
   return true;
 }
+
+#define OX_ACCEPT_WORD(p, literal) ox_accept_text(p, literal, sizeof(literal) - 1, true)
 
 static inline OxLoc ox_loc_at(const OxParser *p, const char *at) {
   return p->source ? ox_source_loc(p->source_index, (size_t)(at - p->text)) : p->worker->loc;
@@ -243,7 +245,7 @@ bool ox_parse_type_list(OxParser *p);
 
 // parse_attr.c
 OxAttr *ox_parse_dict(OxParser *p);
-/// Reads `loc(...)`, if it is next. For an alias that is not yet defined, it gives its place.
+/// Reads `loc(...)`, if it is next. For an alias that is not yet defined, it gives its name.
 bool ox_parse_trailing_loc(OxParser *p, OxLoc *loc, bool *pending);
 bool ox_parse_items(OxParser *p, char closer, OxAttr *(*item)(OxParser *p));
 OxAttr *ox_parse_dense(OxParser *p);
@@ -297,8 +299,15 @@ static inline void ox_release_behind(OxParser *p) {
     p->released = p->cur;
   }
 }
-/// The value of the alias with this name, sigil and all, or NULL.
-OxAttr *ox_find_alias(OxParser *p, const char *start, const char *end);
+
+// parse_aliases.c
+/// The id of a name's stem, sigil and all, above the number that ends it.
+typedef uint64_t OxAliasName;
+OxAliasName ox_alias_name(OxParser *p, const char *start, const char **end);
+/// The alias's value, or NULL.
+OxAttr *ox_find_alias(const OxParser *p, OxAliasName name);
+bool ox_parse_alias_definition(OxParser *p);
+bool ox_resolve_locations(OxParser *p);
 
 // parse_parallel.c
 /// Reads as many of a module's ops as threads can, which may be none.

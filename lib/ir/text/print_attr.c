@@ -104,7 +104,7 @@ static void print_lists(OxPrinter *p, const OxAttr *attr, size_t dim, size_t *ne
 }
 
 static void print_dense(OxPrinter *p, const OxAttr *attr) {
-  ox_print_text(p, "dense<");
+  ox_put_text(&p->out, "dense<");
   if (ox_attr_is_splat(attr)) {
     print_element(p, attr, 0);
   } else if (attr->word > 100 && !ox_type_is_int(ox_type_element(ox_attr_type(attr)), 1)) {
@@ -115,7 +115,7 @@ static void print_dense(OxPrinter *p, const OxAttr *attr) {
   } else if (attr->word) {
     print_lists(p, attr, 0, &(size_t){0});
   }
-  ox_print_text(p, "> : ");
+  ox_put_text(&p->out, "> : ");
   ox_print_attr(p, attr->type);
 }
 
@@ -136,7 +136,7 @@ static void print_location(OxPrinter *p, const OxAttr *loc, bool may_alias) {
   if (is_full(p) || (may_alias && ox_print_alias(p, loc)))
     return;
   if (loc->cls == OX_LOC_UNKNOWN) {
-    ox_print_text(p, "unknown");
+    ox_put_text(&p->out, "unknown");
   } else if (loc->cls == OX_LOC_FILE) {
     ox_print_attr(p, loc->parts[0]);
     print_position(p, loc->data);
@@ -148,13 +148,13 @@ static void print_location(OxPrinter *p, const OxAttr *loc, bool may_alias) {
     print_location(p, loc->parts[1], true);
     ox_put_char(&p->out, ')');
   } else if (loc->cls == OX_LOC_CALL_SITE) {
-    ox_print_text(p, "callsite(");
+    ox_put_text(&p->out, "callsite(");
     print_location(p, loc->parts[0], true);
-    ox_print_text(p, " at ");
+    ox_put_text(&p->out, " at ");
     print_location(p, loc->parts[1], true);
     ox_put_char(&p->out, ')');
   } else {
-    ox_print_text(p, "fused");
+    ox_put_text(&p->out, "fused");
     if (loc->parts[0])
       print_parts(p, loc, 0, 1, "<", ">");
     ox_put_char(&p->out, '[');
@@ -169,14 +169,14 @@ static void print_location(OxPrinter *p, const OxAttr *loc, bool may_alias) {
 void ox_print_loc(OxPrinter *p, OxLoc loc) {
   const char *file;
   unsigned line, column;
-  ox_print_text(p, " loc(");
+  ox_put_text(&p->out, " loc(");
   if (ox_loc_is_explicit(loc)) {
     print_location(p, (const OxAttr *)(uintptr_t)loc, true);
   } else if (ox_loc_position(p->ctx, loc, &file, &line, &column)) {
     ox_print_string(p, file, strlen(file));
     print_position(p, (uint32_t[]){line, column, line, column});
   } else {
-    ox_print_text(p, "unknown");
+    ox_put_text(&p->out, "unknown");
   }
   ox_put_char(&p->out, ')');
 }
@@ -289,7 +289,7 @@ static void spell_type(OxPrinter *p, const OxAttr *node) {
 void ox_spell(OxPrinter *p, const OxAttr *attr) {
   switch (attr->cls) {
   case OX_ATTR_UNIT:
-    ox_print_text(p, "unit");
+    ox_put_text(&p->out, "unit");
     break;
   case OX_ATTR_INTEGER:
   case OX_ATTR_FLOAT:
@@ -323,7 +323,7 @@ void ox_spell(OxPrinter *p, const OxAttr *attr) {
     print_dense(p, attr);
     break;
   case OX_ATTR_DENSE_ARRAY:
-    ox_print_text(p, "array<");
+    ox_put_text(&p->out, "array<");
     ox_print_attr(p, attr->type);
     for (size_t i = 0; i < (size_t)attr->word && !is_full(p); i++) {
       ox_print_text(p, i ? ", " : ": ");
@@ -332,7 +332,7 @@ void ox_spell(OxPrinter *p, const OxAttr *attr) {
     ox_put_char(&p->out, '>');
     break;
   case OX_ATTR_DISTINCT:
-    ox_print_text(p, "distinct[");
+    ox_put_text(&p->out, "distinct[");
     ox_print_int(p, p->aliases && attr->id < p->aliases->id_count
                         ? p->aliases->by_id[attr->id].number
                         : attr->word);
@@ -351,7 +351,7 @@ void ox_spell(OxPrinter *p, const OxAttr *attr) {
       spell_type(p, attr);
       break;
     }
-    ox_print_text(p, "loc(");
+    ox_put_text(&p->out, "loc(");
     print_location(p, attr, false);
     ox_put_char(&p->out, ')');
   }
@@ -370,7 +370,7 @@ OxPiece ox_keep_piece(OxPrinter *p, size_t start) {
 static OX_NOINLINE void print_new(OxPrinter *p, const OxAttr *attr) {
   size_t start = p->out.size;
   if (!attr) {
-    ox_print_text(p, "<<NULL>>");
+    ox_put_text(&p->out, "<<NULL>>");
   } else if (is_full(p) || ox_print_alias(p, attr)) {
     return;
   } else if (attr->flags & OX_NODE_IDENTIFIED) {

@@ -1,7 +1,7 @@
-// The ways into the printer, and printing a module's functions on several threads.
+// The ways into the printer, and printing a module's aliases and functions on several threads.
 #include "ir/text/printer.h"
 
-enum { FLUSH_SIZE = 1 << 16, BATCH_BYTES = 1 << 20 };
+enum { FLUSH_SIZE = 1 << 16, BATCH_BYTES = 1 << 20, ALIAS_RUN = 256, RUNS_A_THREAD = 32 };
 
 void ox_printer_flush(OxPrinter *p) {
   if (!p->file || p->out.size < FLUSH_SIZE)
@@ -31,12 +31,14 @@ static void stop_remembering(OxPrinter *p) {
 // ---- Threads ----
 
 typedef struct Job {
-  OxOp *op;
+  OxOp *op; // if NULL, it prints a run of aliases
+  size_t first_alias;
   unsigned worker;
   size_t start, end;
 } Job;
 
 typedef struct Team {
+  OxArena *arena;
   OxPrinter *printers;
   OX_VEC(Job) jobs;
 } Team;
@@ -46,9 +48,14 @@ static bool print_job(void *data, size_t index, unsigned worker) {
   OxPrinter *p = &team->printers[worker];
   Job *job = &team->jobs.items[index];
   size_t start = p->out.size;
-  ox_print_newline(p, 0);
-  ox_print_op(p, job->op);
-  *job = (Job){job->op, worker, start, p->out.size};
+  if (job->op) {
+    ox_print_newline(p, 0);
+    ox_print_op(p, job->op);
+  } else {
+    ox_print_alias_definitions(p, job->first_alias,
+                               OX_MIN(job->first_alias + ALIAS_RUN, p->aliases->defined.count));
+  }
+  *job = (Job){.worker = worker, .start = start, .end = p->out.size};
   return true;
 }
 
@@ -68,6 +75,44 @@ static size_t print_batch(OxPrinter *p, Team *team) {
   return total;
 }
 
+static Team start_team(const OxPrinter *p) {
+  OxArena *arena = ox_arena_create(p->ctx);
+  Team team = {arena, OX_NEW(arena, OxPrinter, p->ctx->threads)};
+  for (size_t i = 0; i < p->ctx->threads; i++) {
+    team.printers[i] = *p;
+    team.printers[i].out = (OxBuffer){.ctx = p->ctx};
+    team.printers[i].file = NULL;
+    if (p->pieces)
+      start_remembering(&team.printers[i], arena);
+  }
+  return team;
+}
+
+static void end_team(const OxPrinter *p, Team *team) {
+  for (size_t i = 0; i < p->ctx->threads; i++) {
+    ox_buffer_free(&team->printers[i].out);
+    if (p->pieces)
+      stop_remembering(&team->printers[i]);
+  }
+  ox_arena_destroy(team->arena);
+}
+
+static void print_aliases(OxPrinter *p) {
+  size_t count = p->aliases->defined.count, threads = p->ctx->parallel ? 1 : p->ctx->threads;
+  if (threads < 2 || count < 4 * ALIAS_RUN) {
+    ox_print_alias_definitions(p, 0, count);
+    return;
+  }
+  Team team = start_team(p);
+  for (size_t first = 0; first < count; first += ALIAS_RUN) {
+    OX_PUSH(team.arena, team.jobs, (Job){.first_alias = first});
+    if (team.jobs.count == RUNS_A_THREAD * threads || first + ALIAS_RUN >= count)
+      print_batch(p, &team);
+  }
+  p->aliases_ready = (uint32_t)count;
+  end_team(p, &team);
+}
+
 void ox_print_symbols(OxPrinter *p, const OxBlock *block) {
   OxContext *ctx = p->ctx;
   if (ctx->threads < 2 || ctx->parallel || block->first == block->last) {
@@ -78,18 +123,11 @@ void ox_print_symbols(OxPrinter *p, const OxBlock *block) {
     }
     return;
   }
-  OxArena *arena = ox_arena_create(ctx);
-  Team team = {OX_NEW(arena, OxPrinter, ctx->threads), {0}};
-  for (size_t i = 0; i < ctx->threads; i++) {
-    team.printers[i] = *p;
-    team.printers[i].out = (OxBuffer){.ctx = ctx};
-    team.printers[i].file = NULL;
-    start_remembering(&team.printers[i], arena);
-  }
+  Team team = start_team(p);
   // A batch holds about a megabyte of text for each thread. Blocks stand in for size.
   size_t blocks = 0, budget = 2048;
   OX_EACH_OP(op, block) {
-    OX_PUSH(arena, team.jobs, (Job){.op = op});
+    OX_PUSH(team.arena, team.jobs, (Job){.op = op});
     blocks++;
     for (const OxBlock *inner = ox_op_body(op); inner; inner = inner->next)
       blocks++;
@@ -99,11 +137,7 @@ void ox_print_symbols(OxPrinter *p, const OxBlock *block) {
       blocks = 0;
     }
   }
-  for (size_t i = 0; i < ctx->threads; i++) {
-    ox_buffer_free(&team.printers[i].out);
-    stop_remembering(&team.printers[i]);
-  }
-  ox_arena_destroy(arena);
+  end_team(p, &team);
 }
 
 // ---- Whole ops ----
@@ -120,7 +154,7 @@ static bool print_root(void *data) {
   OxAliases aliases = {0};
   ox_collect_aliases(arena, op, p->flags, &aliases);
   p->aliases = &aliases;
-  ox_print_alias_definitions(p);
+  print_aliases(p);
   start_remembering(p, arena);
   // Values from outside the op keep whatever numbers they have.
   for (size_t i = 0; i < op->result_count; i++)

@@ -41,13 +41,17 @@ static void attribute(const Writer *w, const OxElement *e) {
   }
 }
 
+static inline bool has_value(const Writer *w, const OxElement *e) {
+  return w->values[e->index] != w->slots[e->index].fallback;
+}
+
 // Whether the element has something to say that its absence would not.
 static bool is_present(const Writer *w, const OxElement *e) {
   size_t first;
   switch (e->op) {
   case OX_EL_ATTR:
   case OX_EL_FLAG:
-    return w->values[e->index] != w->slots[e->index].fallback;
+    return has_value(w, e);
   case OX_EL_OPERAND:
   case OX_EL_TYPE:
     return ox_group_range(w->op, e->index, &first);
@@ -90,17 +94,21 @@ static void group(const Writer *w, const OxElement *e) {
 
 static void attribute_list(const Writer *w, const OxElement *e) {
   const OxElement *end = e->body;
-  for (const OxElement *each = e->body; each->op != OX_EL_END; each++)
-    if (is_present(w, each))
-      end = each + 1;
+  while (end->op != OX_EL_END)
+    end++;
+  while (end > e->body && !has_value(w, end - 1))
+    end--;
   bool first = true;
   for (const OxElement *each = e->body; each < end; each++) {
-    if (e->op == OX_EL_STRUCT && !is_present(w, each))
+    if (e->op == OX_EL_STRUCT && !has_value(w, each))
       continue;
-    ox_print_text(w->p, !first ? ", " : e->space ? " " : "");
+    if (first)
+      space(w, e);
+    else
+      ox_put(&w->p->out, ", ", 2);
     first = false;
     if (e->op == OX_EL_STRUCT) {
-      ox_print_keyword(w->p, w->slots[each->index].name);
+      ox_put(&w->p->out, w->slots[each->index].name->data, w->slots[each->index].name->size);
       ox_put(&w->p->out, " = ", 3);
     }
     attribute(w, each);

@@ -85,7 +85,7 @@ static inline bool ox_shows_loc(unsigned flags, OxLoc loc) {
 }
 
 void ox_collect_aliases(OxArena *arena, OxOp *root, unsigned flags, OxAliases *aliases);
-void ox_print_alias_definitions(OxPrinter *p);
+void ox_print_alias_definitions(OxPrinter *p, size_t first, size_t end);
 /// Prints the attribute's alias, if it has one by now.
 bool ox_print_alias(OxPrinter *p, const OxAttr *attr);
 

@@ -59,13 +59,11 @@ static inline OxBinding *binding_at(OxParser *p, const char *start, bool block, 
   const char *digits = start + 1, *at;
   if (block && digits[0] == 'b' && digits[1] == 'b')
     digits += 2;
-  size_t number = 0;
-  for (at = digits; (unsigned)(*at - '0') < 10; at++)
-    number = number * 10 + (size_t)(*at - '0');
+  uint32_t number;
+  at = ox_short_number(digits, &number);
   // The bound on the number keeps the pages in proportion to the text.
-  if (OX_UNLIKELY(at == digits || at > digits + 9 || ox_is(*at, OX_CH_SUFFIX) ||
-                  (*digits == '0' && at > digits + 1) || (block && digits == start + 1) ||
-                  number > (size_t)(p->end - p->text) / 8)) {
+  if (OX_UNLIKELY(at == digits || ox_is(*at, OX_CH_SUFFIX) || (*digits == '0' && at > digits + 1) ||
+                  (block && digits == start + 1) || number > (size_t)(p->end - p->text) / 8)) {
     *end = ox_span(at, OX_CH_SUFFIX);
     if (*end == start + 1)
       return OX_FAIL_AT(p, start, "expected a name after '%c'", *start), NULL;

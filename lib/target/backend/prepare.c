@@ -224,6 +224,7 @@ bool ox_write_ir(OxJob *job) {
   options.plain_enums = options.debug == OX_DEBUG_FULL && job->options.format != OX_TO_LLVM_IR &&
                         !debugger_reads_variants(job);
   job->ir.size = 0;
+  ox_start_clock(job);
   if (!ox_write_llvmir(&job->ir, job->module, &options))
     return false;
   ox_end_stage(job, OX_STAGE_LLVM_IR, options.dialect ? "libNVVM" : "LLVM", &job->ir);

@@ -191,13 +191,21 @@ static void describe_intrinsic(Writer *w, Call *call) {
     add_attributes(w, call, info->arg_attrs - 1U);
 }
 
+static OxAttr *symbol_of_kind(Writer *w, const OxOp *op) {
+  const CacheEntry *entry = cached(w, ox_op_kind(op), ROLE_SYMBOL);
+  if (entry)
+    return entry->pointer;
+  size_t start = w->out.size;
+  PUT_FORMAT(w, "llvm.%s", ox_op_name(op) + strlen("llvm.intr."));
+  OxAttr *symbol = ox_ll_take(w, start);
+  return ox_ll_cache_add(w, ox_op_kind(op), ROLE_SYMBOL)->pointer = symbol;
+}
+
 static void describe_with_metadata(Writer *w, Call *call) {
   OxOp *op = call->op;
   OxAttr *first = ox_op_attr_at(op, 0);
   OxLlvmOp code = ox_llvm_op(op);
-  size_t start = w->out.size;
-  PUT_FORMAT(w, "llvm.%s", ox_op_name(op) + strlen("llvm.intr."));
-  call->symbol = ox_ll_take(w, start);
+  call->symbol = symbol_of_kind(w, op);
   if (code == OX_LLVM_ASSUME) {
     add_operands(w, call, 0, 1);
     call->bundles = 1 + OX_LLVM_ASSUME_BUNDLE_SIZES;
@@ -217,13 +225,16 @@ static void describe_with_metadata(Writer *w, Call *call) {
 // Returns false if no call is to be written.
 static bool settle_intrinsic(Writer *w, Call *call) {
   OxLlvmOp code = ox_llvm_op(call->op);
+  bool debug = code >= OX_LLVM_DBG_DECLARE && code <= OX_LLVM_DBG_LABEL;
   // LLVM has no place for a variable in a function without debug info.
-  if (code >= OX_LLVM_DBG_DECLARE && code <= OX_LLVM_DBG_LABEL && !w->subprogram)
+  if (debug && !w->subprogram)
     return false;
   if (w->nvvm && !ox_ll_nvvm_intrinsic(w, call))
     return false;
-  if (!call->helper.size)
+  if (!call->helper.size && !(debug && w->declared == call->symbol))
     ox_ll_declare(w, call);
+  if (debug)
+    w->declared = call->symbol;
   return true;
 }
 

@@ -56,7 +56,7 @@ static bool write_piece(void *data, size_t index, unsigned worker) {
   Piece *piece = &job->pieces.items[index];
   w->op = piece->op;
   w->failed = false;
-  w->subprogram = NULL;
+  w->subprogram = w->declared = NULL;
   if (ox_op_body(piece->op)) {
     ox_arena_destroy(w->scratch);
     w->scratch = NULL;
@@ -133,7 +133,7 @@ static const CacheEntry *meet(Job *job, Mark mark, const OxAttr *attr) {
                          [MARK_GROUP] = &job->groups,
                          [MARK_STRUCT] = &job->structs,
                          [MARK_DECLARE] = &job->declarations};
-  const OxAttr *id = mark == MARK_NODE && ox_llvm_attr(attr) ? ox_attr_find(attr, "recId") : NULL;
+  const OxAttr *id = mark == MARK_NODE ? ox_ll_recursion_id(attr) : NULL;
   if (id && cached(w, id, ROLE_CYCLE))
     return meet_again(job, attr, cached(w, id, ROLE_CYCLE)->number);
   if (id)

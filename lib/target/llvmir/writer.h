@@ -73,6 +73,7 @@ enum {
   ROLE_HELPER,
   ROLE_UNIT,
   ROLE_SCOPE,
+  ROLE_SYMBOL,
   ROLE_FREE, // the first of the numbers that a file may use with keys of its own
 };
 
@@ -92,6 +93,7 @@ typedef struct Writer {
   Body *body;               // the blocks and edges of the current function
   const OxAttr *subprogram; // the current function's debug node, or NULL if it has none
   const char *file;         // that node's
+  const OxAttr *declared;   // the debug intrinsic that the current function marked last
   size_t temporaries;       // how many the current function has
   bool nvvm, typed;         // the text is for libNVVM; it is LLVM 7's
   OxOp *op;                 // where an error is reported
@@ -371,6 +373,8 @@ bool ox_ll_is_old_expression(Writer *w, const OxAttr *expression);
 /// The debug node itself or its nearest scope of this kind, or NULL.
 const OxAttr *ox_ll_outer_scope(const OxAttr *scope, OxLlvmAttr kind);
 bool ox_ll_is_definition(const OxAttr *subprogram);
+/// The `recId` of a debug node, or NULL.
+const OxAttr *ox_ll_recursion_id(const OxAttr *attr);
 /// Whether the debug node only stands for another with the same `recId`.
 bool ox_ll_is_stub(const OxAttr *attr);
 /// Settles the function's subprogram, and writes its attachment if it has one.

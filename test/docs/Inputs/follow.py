@@ -49,6 +49,8 @@ for verb, name, language, text in BLOCK.findall(page.read_text()):
     elif language == "sh":
         run(text, [])
     elif language == "mlir":
+        if text.startswith("^"):
+            text = f"mir.func @blocks() {{ mir.trap\n{text}}}"
         Path("block.oxir").write_text(aliases + text.replace("{ ... }", "{ mir.trap }"))
         aliases += "".join(re.findall(r"^!.*\n", text, re.MULTILINE))
         run(f"'{Path(__file__).parent}/examples.sh' block.oxir", [])

@@ -53,6 +53,7 @@ CASES = {
     "values": among(
         {1000: "  %v = llvm.mlir.zero : i32\n", 5000: "  %w = llvm.add %v, %v : i32\n"}
     ),
+    "many aliases": module(lambda n: function(n).replace(f"#later{n % 3}", f'"a.c":{n}:2')),
     "distinct": among(
         {n: f"  llvm.func @d{n}() attributes {{a = distinct[7]<>}}\n" for n in (10, 3000, 5000)}
     ),

@@ -93,17 +93,16 @@ static const OxAttr *scope_of(Writer *w, const Place *place) {
 }
 
 static bool is_same_subprogram(const OxAttr *a, const OxAttr *b) {
-  return a == b ||
-         (ox_attr_find(a, "recId") && ox_attr_find(a, "recId") == ox_attr_find(b, "recId"));
+  return a == b || (ox_ll_recursion_id(a) && ox_ll_recursion_id(a) == ox_ll_recursion_id(b));
 }
 
-static bool lies_in_function(Writer *w, const OxAttr *scope) {
+static const OxAttr *subprogram_of(Writer *w, const OxAttr *scope) {
   CacheEntry *entry = cached(w, scope, ROLE_SCOPE);
   if (!entry) {
     entry = ox_ll_cache_add(w, scope, ROLE_SCOPE);
     entry->pointer = (void *)ox_ll_outer_scope(scope, OX_LLVM_DI_SUBPROGRAM);
   }
-  return is_same_subprogram(entry->pointer, w->subprogram);
+  return entry->pointer;
 }
 
 static void put_place(Writer *w, const Place *place) {
@@ -117,7 +116,7 @@ static void put_place(Writer *w, const Place *place) {
   if (place->inlined_at) {
     put(w, ", inlinedAt: ");
     put_node(w, place->inlined_at);
-  } else if (place->scope && !lies_in_function(w, place->scope)) {
+  } else if (place->scope && !is_same_subprogram(subprogram_of(w, place->scope), w->subprogram)) {
     // Code from another function counts as inlined, or LLVM would discard all debug info.
     put(w, ", inlinedAt: ");
     put_place(w, &(Place){0});
@@ -133,6 +132,8 @@ static bool is_local_scope(const OxAttr *attr) {
 // Of several fused locations, the first that has a position counts.
 static OxLoc leading_part(Writer *w, const OxAttr *fused) {
   Place unused;
+  if (ox_attr_count(fused) == 2 && ox_attr_class(ox_attr_at(fused, 1)) == OX_LOC_FILE)
+    return ox_attr_loc(ox_attr_at(fused, 1));
   for (size_t i = 1; i < ox_attr_count(fused); i++) {
     OxLoc part = ox_attr_loc(ox_attr_at(fused, i));
     if (ox_loc_position(w->ctx, part, &unused.file, &unused.line, &unused.column))
@@ -217,8 +218,9 @@ void ox_ll_location(Writer *w, const OxOp *op) {
   // A variable's record must lie in the variable's own function.
   if (ox_llvm_op(op) >= OX_LLVM_DBG_DECLARE && ox_llvm_op(op) <= OX_LLVM_DBG_LABEL) {
     const OxAttr *scope = ox_attr_find(ox_op_attr_at(op, 0), "scope");
-    if (!place.scope || !is_same_subprogram(ox_ll_outer_scope(place.scope, OX_LLVM_DI_SUBPROGRAM),
-                                            ox_ll_outer_scope(scope, OX_LLVM_DI_SUBPROGRAM)))
+    if (place.scope != scope &&
+        (!place.scope || !scope ||
+         !is_same_subprogram(subprogram_of(w, place.scope), subprogram_of(w, scope))))
       place.scope = scope;
   }
   // A call that may be inlined needs a location, if only line 0.

@@ -118,8 +118,8 @@ bool ox_ll_is_old_expression(Writer *w, const OxAttr *expression) {
 
 const OxAttr *ox_ll_outer_scope(const OxAttr *scope, OxLlvmAttr kind) {
   while (scope && ox_llvm_attr(scope) != kind) {
-    const OxAttr *unit = ox_attr_find(scope, "compileUnit");
-    scope = unit && kind == OX_LLVM_DI_COMPILE_UNIT ? unit : ox_attr_find(scope, "scope");
+    const OxAttr *unit = kind == OX_LLVM_DI_COMPILE_UNIT ? ox_attr_find(scope, "compileUnit") : 0;
+    scope = unit ? unit : ox_attr_find(scope, "scope");
   }
   return scope;
 }
@@ -148,15 +148,26 @@ enum { LOCAL_TO_UNIT = 4, DEFINITION = 8, OPTIMIZED = 16 };
 enum { TAG_MEMBER = 0xd, TAG_STRUCTURE = 0x13, TAG_VARIABLE = 0x34 };
 
 static int64_t subprogram_flags(const OxAttr *attr) {
-  return ox_attr_int(ox_attr_find(attr, "subprogramFlags"));
+  return ox_llvm_attr(attr) == OX_LLVM_DI_SUBPROGRAM
+             ? ox_attr_int(ox_attr_find(attr, "subprogramFlags"))
+             : 0;
 }
 
 bool ox_ll_is_definition(const OxAttr *subprogram) {
   return subprogram_flags(subprogram) & DEFINITION;
 }
 
+static bool may_recur(const OxAttr *attr) {
+  return ox_llvm_attr(attr) == OX_LLVM_DI_SUBPROGRAM ||
+         ox_llvm_attr(attr) == OX_LLVM_DI_COMPOSITE_TYPE;
+}
+
+const OxAttr *ox_ll_recursion_id(const OxAttr *attr) {
+  return may_recur(attr) ? ox_attr_find(attr, "recId") : NULL;
+}
+
 bool ox_ll_is_stub(const OxAttr *attr) {
-  return ox_llvm_attr(attr) && ox_attr_int(ox_attr_find(attr, "isRecSelf"));
+  return may_recur(attr) && ox_attr_int(ox_attr_find(attr, "isRecSelf"));
 }
 
 // A stub whose node is nowhere in the module stands for a mere declaration.
@@ -299,7 +310,9 @@ bool ox_ll_debug_node(Writer *w, const OxAttr *attr) {
       ox_ll_is_definition(attr) ||
       (code == OX_LLVM_DI_COMPOSITE_TYPE && ox_attr_find(attr, "recId")))
     put(w, "distinct ");
-  PUT_FORMAT(w, "!DI%s(", kinds[code].name);
+  put(w, "!DI");
+  put(w, kinds[code].name);
+  put_char(w, '(');
   size_t start = w->out.size;
   for (const char *field = kinds[code].fields; *field;)
     field = put_field(w, attr, field);
