@@ -67,8 +67,8 @@ OX_API bool ox_converter_add(OxConverter *converter, const char *name, OxConvers
                              const void *data);
 /// Makes it an error for an op of `dialect` to have no rule.
 OX_API bool ox_converter_forbid(OxConverter *converter, const char *dialect);
-/// Converts the ops inside `root`, an isolated op, and the arguments of its blocks. After a
-/// failure the IR may only be erased.
+/// Converts the ops inside `root`, an isolated op, and the arguments of its blocks. The type of a
+/// function that is the root is the caller's to change. After a failure the IR may only be erased.
 OX_API bool ox_convert(const OxConverter *converter, OxOp *root, void *state);
 
 /// The `state` given to ox_convert().

@@ -49,8 +49,23 @@ static inline const char *fuzz_print(OxOp *module, unsigned flags) {
   return ox_buffer_string(&text);
 }
 
+// A list of empty dictionaries says nothing, and a signature does not spell it, here as in MLIR.
+static inline void fuzz_drop_empty_lists(OxOp *module) {
+  static const char *const names[] = {"arg_attrs", "res_attrs"};
+  for (OxOp *op = module; op; op = ox_walk_next(module, op))
+    for (size_t n = 0; n < 2; n++) {
+      const OxAttr *list = ox_op_attr(op, names[n]);
+      size_t entries = 0;
+      for (size_t i = 0; i < ox_attr_count(list); i++)
+        entries += ox_attr_count(ox_attr_at(list, i));
+      if (list && !entries && ox_kind_slot(ox_op_kind(op), names[n]) >= 0)
+        ox_op_set_attr(op, names[n], NULL);
+    }
+}
+
 /// A verified module prints, in each form, as text that a context from `fresh` reads as the same.
 static inline void fuzz_round_trip(OxOp *module, OxContext *(*fresh)(void)) {
+  fuzz_drop_empty_lists(module);
   const char *generic = fuzz_print(module, OX_PRINT_GENERIC);
   const char *const forms[] = {generic, fuzz_print(module, 0)};
   for (size_t i = 0; i < 2; i++) {

@@ -120,8 +120,15 @@ static bool parse_func(OxParser *p) {
 static bool verify_func(OxOp *op, const OxSymbolTable *symbols) {
   const OxType *type = ox_attr_as_type(ox_op_attr(op, "function_type"));
   const OxAttr *attrs = ox_op_attr(op, "arg_attrs");
-  return !attrs || ox_attr_count(attrs) == ox_type_input_count(type) ||
-         ox_op_error(op, "needs a dictionary for each argument");
+  const OxBlock *entry = ox_op_body(op);
+  size_t count = ox_type_input_count(type);
+  bool ok =
+      (!attrs || ox_attr_count(attrs) == count) && (!entry || ox_block_arg_count(entry) == count);
+  for (size_t i = 0; ok && entry && i < count; i++)
+    ok = ox_value_type(ox_block_arg(entry, i)) == ox_type_input(type, i);
+  for (size_t i = 0; ok && attrs && i < count; i++)
+    ok = ox_attr_class(ox_attr_at(attrs, i)) == OX_ATTR_DICT;
+  return ok || ox_op_error(op, "has arguments or 'arg_attrs' that do not fit its type");
 }
 
 static void print_func(OxPrinter *p, OxOp *op) {

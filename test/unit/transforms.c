@@ -128,7 +128,9 @@ START_TEST(a_conversion_bridges_the_ops_that_it_leaves) {
   OxConverter *converter = ox_converter_create(ox_arena_create(ctx), to_i64);
   int converted = 0;
   ASSERT_OK(ox_converter_add(converter, "test.add", convert_add, "test.any"));
-  ASSERT_OK(ox_convert(converter, func, &converted) && ox_verify(module));
+  ASSERT_OK(ox_convert(converter, func, &converted));
+  ox_op_set_attr(func, "function_type", ox_attr_from_text(ctx, "(i64) -> i32"));
+  ASSERT_OK(ox_verify(module));
   ck_assert_int_eq(converted, 3);
   const char *text = unit_print(module);
   ASSERT_CONTAINS(text, ": (i64, i64) -> i64");

@@ -96,6 +96,12 @@ static const char *init_flag(OxContext *ctx, OxAttr *const *params, OxArena *are
   const char *behavior = ox_enum_keyword(ctx, "llvm.flag_behavior", ox_attr_int(params[0]));
   if (strncmp(behavior, "append", 6) == 0 || strcmp(behavior, "require") == 0)
     return "this behaviour needs a list, and a flag's value is an integer or a string";
+  const char *key = ox_attr_bytes(params[1]);
+  if (ox_attr_class(params[2]) != OX_ATTR_INTEGER &&
+      (!strcmp(key, "wchar_size") || !strcmp(key, "SemanticInterposition")))
+    return "this flag needs an integer";
+  if (!strcmp(key, "CG Profile") || !strcmp(key, "Linker Options"))
+    return "this flag needs a list, and a flag's value is an integer or a string";
   return *behavior == 'm' && (ox_attr_class(params[2]) != OX_ATTR_INTEGER ||
                               (behavior[1] == 'i' && ox_attr_int(params[2]) < 0))
              ? "max needs an integer, and min one that is not negative"

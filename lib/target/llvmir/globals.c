@@ -163,6 +163,10 @@ static void put_module_flags(Writer *w, const OxAttr *flags) {
     // The last pass adds this one if it is needed; libNVVM takes its settings from its options.
     if (w->nvvm || !strcmp(ox_attr_bytes(ox_attr_at(flag, 1)), "Debug Info Version"))
       continue;
+    if (cached(w, ox_attr_at(flag, 1), ROLE_FLAG))
+      ox_ll_fail(w, "repeats the module flag %s", ox_attr_str(ox_attr_at(flag, 1)));
+    else
+      ox_ll_cache_add(w, ox_attr_at(flag, 1), ROLE_FLAG);
     OxAttr *parts[] = {ox_i32_attr(w->ctx, (int32_t)ox_attr_int(ox_attr_at(flag, 0))),
                        ox_attr_at(flag, 1), ox_attr_at(flag, 2)};
     ox_ll_named_list(w, "llvm.module.flags", ox_array_attr(w->ctx, parts, OX_COUNT(parts)));

@@ -74,6 +74,7 @@ enum {
   ROLE_UNIT,
   ROLE_SCOPE,
   ROLE_SYMBOL,
+  ROLE_FLAG,
   ROLE_FREE, // the first of the numbers that a file may use with keys of its own
 };
 
