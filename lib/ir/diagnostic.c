@@ -7,6 +7,17 @@ enum { SHOWN_COLUMNS = 160 };
 
 static bool is_continuation(char c) { return ((unsigned char)c & 0xc0) == 0x80; }
 
+// The bytes of the character at `at`; 0 for a control character, or for what is not UTF-8.
+static size_t printable_length(const unsigned char *at, size_t left) {
+  if (*at < 0x80)
+    return *at >= ' ' || *at == '\t';
+  size_t length = *at < 0xc2 || *at > 0xf4 ? 0 : 2U + (*at >= 0xe0) + (*at >= 0xf0);
+  for (size_t i = 1; i < length; i++)
+    if (i == left || !is_continuation((char)at[i]))
+      return 0;
+  return length;
+}
+
 // Shows the line, or a window on a long one, with a caret under the place.
 static bool render_line(OxBuffer *out, const char *line, size_t size, size_t offset, bool colour) {
   size_t start = offset > SHOWN_COLUMNS - 20 ? offset - SHOWN_COLUMNS / 2 : 0;
@@ -18,8 +29,10 @@ static bool render_line(OxBuffer *out, const char *line, size_t size, size_t off
   if (!ox_buffer_reserve(out, 2 * (end - start) + 64))
     return false;
   ox_put_text(out, start ? "..." : "");
-  for (size_t i = start; i < end; i++)
-    ox_put_char(out, (unsigned char)line[i] < ' ' && line[i] != '\t' ? '?' : line[i]);
+  for (size_t i = start, length; i < end; i += length ? length : 1) {
+    length = printable_length((const unsigned char *)line + i, end - i);
+    ox_put(out, length ? line + i : "?", length ? length : 1);
+  }
   ox_put_text(out, end < size ? "...\n" : "\n");
   ox_put_text(out, start ? "   " : "");
   for (size_t i = start; i < OX_MIN(offset, end); i++)

@@ -48,6 +48,13 @@ uint64_t tool_number(const Tool *tool, const char *flag, const char *text, uint6
   return value;
 }
 
+bool tool_flush(void) {
+  if (fflush(stdout) == 0 && !ferror(stdout))
+    return true;
+  perror("error: cannot write to standard output");
+  return false;
+}
+
 static void print_help(const Tool *tool) {
   printf("Usage: %s %s\n\nOptions:\n", tool->name, tool->usage);
   for (const ToolFlag *flag = tool->flags; flag->name; flag++) {
@@ -78,11 +85,11 @@ static int take_flag(Tool *tool, char **args) {
     *value++ = 0;
   if (strcmp(name, "help") == 0 || strcmp(name, "h") == 0) {
     print_help(tool);
-    exit(TOOL_OK);
+    exit(tool_flush() ? TOOL_OK : TOOL_FAILED);
   }
   if (strcmp(name, "version") == 0) {
     printf("%s %s\n", tool->name, ox_version());
-    exit(TOOL_OK);
+    exit(tool_flush() ? TOOL_OK : TOOL_FAILED);
   }
   const ToolFlag *flag = find_flag(tool, name);
   if (!flag) {

@@ -47,4 +47,7 @@ void tool_print_diagnostic(void *data, OxContext *ctx, OxSeverity severity, OxLo
 /// Seconds since some fixed time.
 double tool_clock(void);
 
+/// Flushes standard output, and says so if a write to it has failed.
+bool tool_flush(void);
+
 #endif

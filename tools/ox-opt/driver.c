@@ -84,7 +84,7 @@ static int list_ops(OxContext *ctx) {
     for (size_t i = 0; (op = ox_dialect_op_at(ctx, dialect->name, i)); i++)
       printf("%-40s %s\n", op->name, op->summary ? op->summary : "");
   }
-  return ok && fflush(stdout) == 0 ? TOOL_OK : TOOL_FAILED;
+  return ok && tool_flush() ? TOOL_OK : TOOL_FAILED;
 }
 
 // ---- Running ----

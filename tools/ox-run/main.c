@@ -339,9 +339,7 @@ static bool run_command(Options *o, int argc, char **argv) {
   if (o->batch)
     tool_misuse(&o->run.tool, "--batch takes its arguments from standard input, and no others");
   bool ok = ox_protect(o->run.ctx, run_all, o);
-  if (fflush(stdout) || ferror(stdout))
-    ok = ox_error(o->run.ctx, OX_UNKNOWN_LOC, "cannot write to standard output");
-  return ok;
+  return tool_flush() && ok;
 }
 
 // Runs a line of arguments that tabs separate.
