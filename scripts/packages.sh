@@ -19,6 +19,19 @@ install_to_test() {
 
 install_to_lint() { install_packages clang-format clang-tidy shellcheck; }
 
+# Debian 12 has LLVM 22 in its security suite, which a root made by debootstrap does not list.
+add_security_suite() {
+  local mirror list=/etc/apt/sources.list.d/bookworm-security.list
+  mirror=$(apt-get indextargets --format "\$(REPO_URI)" 'Codename: bookworm' 'Origin: Debian' | sed -n 1p)
+  if [ -z "$mirror" ]; then
+    echo "This script is for Debian 12. Elsewhere, see the README." >&2
+    return 1
+  fi
+  echo "Adding Debian's security suite, which has LLVM 22, in $list"
+  echo "deb ${mirror%/}-security bookworm-security main" | "$@" tee "$list" >/dev/null
+  "$@" apt-get update -qq
+}
+
 install_packages() {
   local package missing=() sudo=()
   for package in "$@"; do
@@ -29,6 +42,7 @@ install_packages() {
   echo "Installing with apt: ${missing[*]}"
   [ "$(id -u)" = 0 ] || sudo=(sudo)
   "${sudo[@]}" apt-get update -qq
+  apt-cache show libllvm22 &>/dev/null || add_security_suite "${sudo[@]}"
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
