@@ -1,5 +1,6 @@
 """Asks rustc for layouts, and for the results of the Rust programs."""
 
+import functools
 import os
 import re
 import subprocess
@@ -50,10 +51,17 @@ def parse_layout(text: str) -> dt.Layout:
     return layout
 
 
+@functools.cache
+def layout_attribute() -> str:
+    version = subprocess.run(["rustc", "--version"], capture_output=True, text=True, check=True)
+    renamed = numbers(r"(\d+)\.(\d+)", version.stdout) >= [1, 96]
+    return "#[rustc_dump_layout(debug)]" if renamed else "#[rustc_layout(debug)]"
+
+
 def fill_layouts(types: list[dt.Declared]) -> None:
     """Sets each type's layout. rustc reports them as errors, under an unstable attribute."""
     source = "#![feature(rustc_attrs)]\n" + PRELUDE
-    source += "".join(f"#[rustc_layout(debug)] {t.rust_definition()}\n" for t in types)
+    source += "".join(f"{layout_attribute()} {t.rust_definition()}\n" for t in types)
     report = subprocess.run(
         [*RUSTC, "--crate-type=lib", "--emit=metadata=-", "--error-format=short", "-"],
         input=source,

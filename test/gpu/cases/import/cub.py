@@ -1,4 +1,5 @@
 """CUB's block algorithms, compiled by clang and imported."""
+# REQUIRES: cuda
 
 import shutil
 from pathlib import Path
