@@ -189,7 +189,20 @@ START_TEST(numbers_are_spelt_as_printf_spells_them) {
 }
 END_TEST
 
-UNIT_MAIN(numbers_are_spelt_as_printf_spells_them, built_types_are_the_parsed_ones,
-          queries_on_the_wrong_class_answer_nothing, constructors_refuse_parts_that_do_not_fit,
-          numbers_wrap_and_round, every_small_float_survives_its_text, containers,
-          a_dialects_types_and_attributes, diagnostics_name_their_place)
+START_TEST(text_may_fail_at_any_token) {
+  static const char *const texts[] = {"!no.such<1>", "#no.such<1>", "!test.nothing<i8>",
+                                      " {a = [#test.x<1>, !test.box<i8>]}", "\nloc(#a1)"};
+  for (size_t t = 0; t < sizeof texts / sizeof *texts; t++)
+    for (size_t size = 0; size <= strlen(texts[t]); size++) {
+      const char *text = ox_attr_bytes(ox_bytes_attr(ctx, texts[t], size));
+      ASSERT_REFUSED(ox_attr_from_text(ctx, text), "error");
+      ASSERT_REFUSED(ox_type_from_text(ctx, text), "error");
+    }
+}
+END_TEST
+
+UNIT_MAIN(text_may_fail_at_any_token, numbers_are_spelt_as_printf_spells_them,
+          built_types_are_the_parsed_ones, queries_on_the_wrong_class_answer_nothing,
+          constructors_refuse_parts_that_do_not_fit, numbers_wrap_and_round,
+          every_small_float_survives_its_text, containers, a_dialects_types_and_attributes,
+          diagnostics_name_their_place)

@@ -68,7 +68,8 @@ bool ox_expected(OxParser *p, const char *what) {
                           next >= 0x80 ? "; outside quotes and comments only ASCII is allowed"
                                        : "");
   // Something missing at the end of a line is shown there, not at the next line's start.
-  if (p->last_end && p->last_end < at && memchr(p->last_end, '\n', (size_t)(at - p->last_end)))
+  if (p->last_end > p->text && p->last_end < at &&
+      memchr(p->last_end, '\n', (size_t)(at - p->last_end)))
     return OX_FAIL_AT(p, p->last_end, "expected %s", what);
   if (at == p->end)
     return ox_parse_error(p, "expected %s, but the text ends", what);

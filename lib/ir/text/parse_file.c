@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 static void start(OxParser *p, OxContext *ctx, const char *text, size_t size) {
-  *p = (OxParser){.text = text, .end = text + size, .released = text, .ctx = ctx};
+  *p = (OxParser){.last_end = text, .text = text, .end = text + size, .released = text, .ctx = ctx};
   p->worker = ox_worker(ctx);
   p->errors_before = p->worker->errors;
   p->arena = ox_arena_create(ctx);

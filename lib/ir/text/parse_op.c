@@ -206,7 +206,7 @@ static const OxOpKind *op_name(OxParser *p) {
     return name ? ox_require_op(p->ctx, name->data, name->size) : NULL;
   }
   if (!ox_is(*start, OX_CH_START)) {
-    p->last_end = NULL;
+    p->last_end = p->cur;
     return ox_expected(p, "an op"), NULL;
   }
   ox_advance(p, end);

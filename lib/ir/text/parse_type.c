@@ -239,7 +239,7 @@ static OX_NOINLINE OxAttr *remembered_extended(OxParser *p) {
   if (OX_LIKELY(attr))
     return attr;
   attr = read_extended(p, start, end);
-  if (bare ? p->last_end == end : p->last_end[-1] == '>')
+  if (attr && (bare ? p->last_end == end : p->last_end[-1] == '>'))
     ox_remember(p, entries, start, attr);
   return attr;
 }
