@@ -1,6 +1,7 @@
 // Compiles the strings of a table row, other than its syntax, into groups, slots and cases.
 #include "ir/internal.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 typedef struct Row {
@@ -130,12 +131,15 @@ static bool compile_cases(const Row *row, OxAttrKind *kind) {
   if (!rest)
     return FAULT(row, "%s", "an enumeration needs cases");
   OX_VEC(OxEnumCase) cases = {0};
-  for (int64_t value = 0; rest;) {
-    char *word = cut(&rest, ' '), *keyword = cut(&word, '=');
+  for (uint64_t value = 0; rest;) {
+    char *word = cut(&rest, ' '), *keyword = cut(&word, '='), *end = NULL;
+    errno = 0;
     if (word)
-      value = strtoll(word, NULL, 0);
+      value = (uint64_t)strtoll(word, &end, 0);
+    if (word && (errno || end == word || *end))
+      return FAULT(row, "the value of '%s' is not an integer of 64 signed bits", keyword);
     if (*keyword)
-      OX_PUSH(row->arena, cases, (OxEnumCase){keyword, value++});
+      OX_PUSH(row->arena, cases, (OxEnumCase){keyword, (int64_t)value++});
   }
   kind->cases = cases.items;
   kind->case_count = cases.count;
