@@ -45,6 +45,27 @@ START_TEST(faulty_rows_are_explained) {
 }
 END_TEST
 
+static OxEnumDef enumeration = {.name = "my.e"};
+
+static bool load_enumeration(OxDialect *d) {
+  return ox_dialect_add_enums(d, &enumeration, 1, sizeof enumeration);
+}
+
+START_TEST(an_enumerations_values_are_64_bit_integers) {
+  static const OxDialectDef def = {.size = sizeof def, .name = "my", .load = load_enumeration};
+  static const char *const faults[] = {"a=9223372036854775808", "a=1x", "a="};
+  enumeration.cases = "a=0x7fffffffffffffff b c=-1";
+  ASSERT_OK(ox_register_dialect(ctx, &def) && ox_check_dialect(ctx, "my"));
+  for (size_t i = 0; i < sizeof faults / sizeof faults[0]; i++) {
+    unit_end();
+    unit_begin();
+    enumeration.cases = faults[i];
+    ASSERT_OK(ox_register_dialect(ctx, &def));
+    ASSERT_REFUSED(ox_check_dialect(ctx, "my"), "the value of 'a' is not an integer");
+  }
+}
+END_TEST
+
 START_TEST(a_row_from_an_older_program_is_shorter) {
   OxOpDef old = {.name = "my.op", .operands = "x: i1*", .results = "not read"};
   rows = &old;
@@ -92,5 +113,5 @@ START_TEST(interfaces_and_effects) {
 }
 END_TEST
 
-UNIT_MAIN(faulty_rows_are_explained, a_row_from_an_older_program_is_shorter, the_tables_can_be_read,
+UNIT_MAIN(faulty_rows_are_explained, an_enumerations_values_are_64_bit_integers, a_row_from_an_older_program_is_shorter, the_tables_can_be_read,
           interfaces_and_effects)
