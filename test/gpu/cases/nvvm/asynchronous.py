@@ -25,6 +25,16 @@ def ampere(rng):
     yield Launch("rounds", grid=(20, 3), block=128, args=args, options=["--cooperative"])
 
 
+@case("barriers.oxir", arch="sm_90", backends=["llvm"])
+def barriers(rng):
+    for limit in (0, 37, 96):
+        truths = [Out(np.uint8([truth])) for truth in (limit == 96, limit > 0)]
+        yield Launch("reduce", block=96, args=[np.int32(limit), Out(np.int32([limit])), *truths])
+    for by_parity in (False, True):
+        args = [np.bool_(by_parity), Out(np.arange(32, 64, dtype=np.int32))]
+        yield Launch("hand_over", block=64, args=args)
+
+
 @case("clusters.oxir", arch="sm_90a", cpu=False)
 def clusters(rng):
     a = words(rng, 3, 4, 256)

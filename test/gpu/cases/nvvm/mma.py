@@ -30,7 +30,7 @@ SPARSE = [
 ]  # fmt: skip
 
 
-def kernel(element, total, m, k, sparse):
+def kernel(element, total, m, k, sparse, intrinsic=False):
     def held(kind):
         return {"f16": "vector<2xf16>", "f32": "f32", "f64": "f64"}.get(kind, "i32")
 
@@ -56,6 +56,13 @@ def kernel(element, total, m, k, sparse):
         f"C[{lists[2]}]{' sparseMetadata[%d] selector[%zero]' * sparse} {{{', '.join(attributes)}}}"
         f" : ({', '.join(p[0] for p in parts)}) -> {struct(*parts[2])}"
     )
+    if intrinsic:
+        suffix = f"{total}.{total}" if element == "f16" else element
+        body = (
+            f'{"".join(ops)}%r = llvm.call_intrinsic "llvm.nvvm.mma.m{m}n8k{k}.row.col.{suffix}"'
+            f"({', '.join(lists)}) : ({', '.join(t for t, n in parts for _ in range(n))})"
+            f" -> {struct(*parts[2])}"
+        )
     inputs = [struct(*p) for p in parts] + ["i32"] * sparse
     return lanewise(f"{element}_{total}_k{k}", inputs, body, struct(*parts[2]))
 
@@ -77,6 +84,11 @@ def products(rng, variants, sparse):
 
 @case(text=together(kernel(*v, False) for v in DENSE))
 def dense(rng):
+    yield from products(rng, DENSE, False)
+
+
+@case(text=together(kernel(*v, False, intrinsic=True) for v in DENSE), backends=["llvm"])
+def dense_intrinsics(rng):
     yield from products(rng, DENSE, False)
 
 
