@@ -28,8 +28,9 @@ def ampere(rng):
 @case("barriers.oxir", arch="sm_90", backends=["llvm"])
 def barriers(rng):
     for limit in (0, 37, 96):
-        truths = [Out(np.uint8([truth])) for truth in (limit == 96, limit > 0)]
-        yield Launch("reduce", block=96, args=[np.int32(limit), Out(np.int32([limit])), *truths])
+        count = Out(np.array([limit], np.int32))
+        truths = [Out(np.array([truth], np.uint8)) for truth in (limit == 96, limit > 0)]
+        yield Launch("reduce", block=96, args=[np.int32(limit), count, *truths])
     for by_parity in (False, True):
         args = [np.bool_(by_parity), Out(np.arange(32, 64, dtype=np.int32))]
         yield Launch("hand_over", block=64, args=args)
