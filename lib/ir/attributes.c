@@ -117,9 +117,7 @@ static OxType *dense_element(const OxAttr *attr) {
   return (OxType *)(attr->cls == OX_ATTR_DENSE ? attr->type->parts[0] : attr->type);
 }
 
-static bool is_dense(const OxAttr *attr) {
-  return attr && OX_IS_DENSE(attr);
-}
+static bool is_dense(const OxAttr *attr) { return attr && OX_IS_DENSE(attr); }
 
 bool ox_attr_is_splat(const OxAttr *attr) {
   return ox_attr_class(attr) == OX_ATTR_DENSE && attr->size == ox_element_size(dense_element(attr));

@@ -113,5 +113,5 @@ START_TEST(interfaces_and_effects) {
 }
 END_TEST
 
-UNIT_MAIN(faulty_rows_are_explained, an_enumerations_values_are_64_bit_integers, a_row_from_an_older_program_is_shorter, the_tables_can_be_read,
-          interfaces_and_effects)
+UNIT_MAIN(faulty_rows_are_explained, an_enumerations_values_are_64_bit_integers,
+          a_row_from_an_older_program_is_shorter, the_tables_can_be_read, interfaces_and_effects)

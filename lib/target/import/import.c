@@ -110,8 +110,7 @@ static bool import(void *data) {
     return report_llvm_error(job);
   ox_llvm_close(&job->llvm);
   bool raises = !(im->flags & OX_IMPORT_KEEP_INTRINSICS) && strstr(job->print, "@llvm.nvvm.");
-  bool ok = read_print(job) && ox_verify(im->module) &&
-            (!raises || ox_nvvm_raise(im->module));
+  bool ok = read_print(job) && ox_verify(im->module) && (!raises || ox_nvvm_raise(im->module));
   if (ok)
     warn_of_dropped(im);
   else if (im->module)
