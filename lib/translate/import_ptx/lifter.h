@@ -147,6 +147,8 @@ Name *ox_lift_local(Lifter *l, const OxPtxVariable *variable, OxValue *given);
 void ox_lift_variables(Lifter *l, const OxPtxStatement *statement);
 /// Adds those, once all the names that they may use are known.
 void ox_lift_initialisers(Lifter *l, const OxPtxStatement *statement);
+/// A pointer to the shared memory that `%reserved_smem_offset_1` names.
+OxValue *ox_lift_reserved_memory(Lifter *l);
 /// The linkage that a statement states.
 OxAttr *ox_lift_linkage(Lifter *l, const OxPtxStatement *statement);
 /// Declares a function or a global, whose earlier declaration it may replace.

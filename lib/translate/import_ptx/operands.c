@@ -155,6 +155,8 @@ static OxValue *special_register(Lifter *l, OxSpan token) {
   for (size_t i = 0; i < OX_COUNT(derived); i++)
     if (strcmp(name, derived[i][0]) == 0)
       return ox_formula(l->b, derived[i][2], NULL, OX_VALUES(read_special(l, derived[i][1])));
+  if (strcmp(name, "reserved.smem.offset.1") == 0)
+    return ox_make_as(l->b, ox_lift_reserved_memory(l), ox_iN(l->b, 32));
   if (ox_starts_with(name, "reserved.smem") || ox_starts_with(name, "current.graph") ||
       (ox_starts_with(name, "pm") && name[2] >= '0' && name[2] <= '7'))
     ox_lift_refuse(l, token, ox_arena_format(l->arena, "the register %s", ox_lift_quote(l, token)));

@@ -289,6 +289,27 @@ static void declare_global(Lifter *l, const OxPtxStatement *s, const OxPtxVariab
     initialise(l, v, global);
 }
 
+// The driver sets this memory aside for CUDA's libraries, and cooperative groups take 288 bytes of
+// it for tiles of several warps. They write it before they read it, so a plain variable does as
+// well.
+OxValue *ox_lift_reserved_memory(Lifter *l) {
+  OxAttr *name = ox_string_attr(l->ctx, "__ox_reserved_smem");
+  if (!ox_symbol_lookup(l->symbols, name)) {
+    ox_begin(l->b, "llvm.mlir.global");
+    ox_set(l->b, "sym_name", name);
+    ox_set(l->b, "type", ox_type_attr(bytes_type(l, 288)));
+    ox_set(l->b, "linkage", ox_enum_attr(l->ctx, "llvm.linkage", OX_LLVM_WEAK));
+    ox_set(l->b, "addr_space", ox_i32_attr(l->ctx, OX_SHARED));
+    ox_set(l->b, "alignment", ox_i64_attr(l->ctx, 16));
+    ox_set(l->b, "value", ox_attr_get(l->ctx, "llvm.undef", NULL, 0));
+    OxOp *global = ox_finish(l->b);
+    ox_op_move(global, ox_op_body(l->module), ox_block_first(ox_op_body(l->module)));
+    ox_symbol_insert(l->symbols, global);
+  }
+  return ox_make_leaf(l->b, "llvm.mlir.addressof", ox_symbol_attr(l->ctx, name),
+                      ox_ptr_in(l->b, OX_SHARED));
+}
+
 void ox_lift_variables(Lifter *l, const OxPtxStatement *s) {
   OxSpan list = s->rest;
   if (!list.size)

@@ -1,6 +1,9 @@
 // What makes nvcc write calls, prototypes, initialisers with addresses, and the driver's functions.
 #include <cassert>
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
 #include <cstdio>
+#include <cuda/atomic>
 
 struct Triple {
   int at[3];
@@ -43,6 +46,24 @@ extern "C" __global__ void features(int *out, int six, Triple t) {
   out[7] = products[six];
   free((void *)products);
   printf("%s %d %.2f\n", names[1], six, six / 4.0);
+}
+
+extern "C" __global__ void wide_tiles(int *sums) {
+  namespace cg = cooperative_groups;
+  auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+  sums[threadIdx.x] = cg::reduce(tile, (int)threadIdx.x, cg::plus<int>());
+}
+
+// PTX has no such atomic, so this swaps the whole word.
+extern "C" __global__ void last_byte(unsigned char *bytes) {
+  __shared__ unsigned char lone;
+  lone = 0;
+  __syncthreads();
+  cuda::atomic_ref<unsigned char, cuda::thread_scope_device>(bytes[4])++;
+  cuda::atomic_ref<unsigned char, cuda::thread_scope_block> { lone }
+  ++;
+  __syncthreads();
+  bytes[0] = lone;
 }
 
 __device__ __forceinline__ void put(int *p, int i) {

@@ -175,6 +175,18 @@ class Cub(Compiled):
         self.assertEqual(out.tolist(), [36, 8, 13, 21, -4, 30, ord("o"), 720])
         self.assertEqual(printed, "two 6 1.50\n")
 
+    def test_tiles_of_two_warps(self) -> None:
+        sums = np.zeros(128, np.int32)
+        self.run_kernel("wide_tiles", "--block=128", sums)
+        np.testing.assert_array_equal(sums, np.arange(128).reshape(2, 64).sum(1).repeat(64))
+
+    def test_an_atomic_on_the_last_byte(self) -> None:
+        counts = np.zeros(5, np.uint8)
+        self.run_kernel("last_byte", "--block=40", counts)
+        self.assertEqual(counts.tolist(), [40, 0, 0, 0, 40])
+        printed = self.ox_run(self.ptx, "zeros=u8,5", "--kernel=last_byte --block=40")
+        self.assertIn("40 0 0 0 40", printed)
+
     def test_a_fault_is_at_its_source_line(self) -> None:
         if self.device != "cpu":
             self.skipTest("needs the checker")

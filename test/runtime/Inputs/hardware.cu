@@ -123,6 +123,34 @@ CASE(small_copy_is_read_before_its_barrier) {
   out[GLOBAL_ID] = tile[TID]; // FAULT: not ordered after a copy
 }
 
+CASE(small_copy_is_waited_for_by_its_group_first) {
+  if (!TID)
+    PTX("mbarrier.init.shared.b64 [%0], 128;", "r"(NUMBER(&barrier)));
+  __syncthreads();
+  PTX("cp.async.ca.shared.global [%0], [%1], 4;", "r"(NUMBER(tile + TID)), "l"(map));
+  PTX("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];", "r"(NUMBER(&barrier)));
+  PTX("cp.async.wait_all;");
+  if (!bug)
+    WAIT(0);
+  out[GLOBAL_ID] = tile[TID & 31]; // FAULT: not ordered after a
+}
+
+CASE(small_copy_is_waited_for_by_its_barrier_first) {
+  if (!TID)
+    PTX("mbarrier.init.shared.b64 [%0], 128;", "r"(NUMBER(&barrier)));
+  __syncthreads();
+  PTX("cp.async.ca.shared.global [%0], [%1], 4;", "r"(NUMBER(tile + TID)), "l"(map));
+  PTX("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];", "r"(NUMBER(&barrier)));
+  // The last thread completes the barrier and sees that, before the others of its warp go on.
+  if (TID == 127)
+    WAIT(0);
+  else if (TID >= 96)
+    PTX("bar.warp.sync 0x7fffffff;");
+  if (!bug)
+    PTX("cp.async.wait_all;");
+  out[GLOBAL_ID] = tile[TID]; // FAULT: not ordered after a
+}
+
 CASE(too_many_bytes_are_expected) {
   begin(1024 + 16 * bug);
   if (!TID)

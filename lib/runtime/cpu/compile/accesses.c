@@ -298,8 +298,10 @@ static uint32_t mode_of(OxChecker *c, OxOp *op, OxValue *pointer) {
                 (is_volatile && (code != OX_LLVM_LOAD || ox_map_get(c->u->polls, op)));
   bool peeks = code == OX_LLVM_LOAD && (ox_map_get(c->exchanged, without_offsets(pointer)) ||
                                         is_first_guess(ox_op_result(op, 0), 0));
-  bool only_writes = code == OX_LLVM_STORE || (code == OX_LLVM_ATOMICRMW && !used &&
-                                               ox_get_int(op, "bin_op") == OX_LLVM_RMW_XCHG);
+  // Cooperative groups set up a barrier by having each warp clear its own bit.
+  int64_t combines = code == OX_LLVM_ATOMICRMW && !used ? ox_get_int(op, "bin_op") : -1;
+  bool only_writes =
+      code == OX_LLVM_STORE || combines == OX_LLVM_RMW_XCHG || combines == OX_LLVM_RMW_AND;
   if (code == OX_LLVM_ATOMICRMW || code == OX_LLVM_CMPXCHG)
     ox_map_set(c->exchanged, without_offsets(pointer), op);
   return (only_writes ? 0 : OX_ACCESS_READ) | (code == OX_LLVM_LOAD ? 0 : OX_ACCESS_WRITE) |

@@ -24,6 +24,13 @@ static const char *verb(const OxAccess *a) {
                                      : "read";
 }
 
+// Whether the access lies in the range, or is an atomic on a word that has some bytes there.
+static bool fits(OxRange range, const OxAccess *a) {
+  return holds(range, a->address, a->size) ||
+         (a->mode & OX_ACCESS_ATOMIC && ox_is_whole_word(a->address, a->size) && range.size &&
+          a->address < range.start + range.size && a->address + a->size > range.start);
+}
+
 static void check_alignment(const OxAccess *a, const char *space, OxRange range) {
   if (a->address & (a->site->align - 1))
     OX_FATAL(a->block, a->site, a->thread,
@@ -32,8 +39,10 @@ static void check_alignment(const OxAccess *a, const char *space, OxRange range)
              verb(a), a->size, space, a->address - range.start, a->site->align);
 }
 
-// Compiled code looks at this before it calls. The access is aligned, and inside the range.
+// Compiled code looks at this before it calls. The access is aligned, and fits the range.
 static OxReach reach_of(const OxAccess *a, OxRange range) {
+  if (!holds(range, a->address, a->size))
+    return (OxReach){0};
   uint64_t start = ox_align_up(range.start, a->site->align);
   return (OxReach){
       start, ((range.start + range.size - a->size - start) >> __builtin_ctz(a->site->align)) + 1};
@@ -63,14 +72,14 @@ static OxReach check_shared(const OxAccess *a) {
     OX_FATAL(a->block, a->site, a->thread,
              "out-of-bounds %s in shared memory, of which the kernel has none", verb(a));
   OxRange range = range_of(a->block, variable);
-  if (!holds(range, a->address, a->size))
+  if (!fits(range, a))
     OX_FATAL(a->block, a->site, a->thread,
              "out-of-bounds %s of %" PRIu64 " bytes in shared memory: offset %" PRId64
              " of @%.60s, which has %" PRIu64 "%s bytes",
              verb(a), a->size, (int64_t)(a->address - range.start), variable->name, range.size,
              variable->dynamic ? " dynamic" : "");
   check_alignment(a, "shared", range);
-  if (!(a->mode & OX_ACCESS_LATER))
+  if (!(a->mode & OX_ACCESS_LATER) && holds(range, a->address, a->size))
     ox_note_shared(a);
   return reach_of(a, range);
 }
@@ -130,7 +139,7 @@ static OxReach check_global(OxAccess *a, uint64_t base) {
   if (base && !based)
     object = ox_find_object(a->block, a->address);
   OxRange range = object.range;
-  if (!holds(range, a->address, a->size)) {
+  if (!fits(range, a)) {
     if (based || distance(range, a->address) <= NEARBY)
       OX_FATAL(a->block, a->site, a->thread,
                "out-of-bounds %s of %" PRIu64 " bytes in global memory: offset %" PRId64
@@ -146,7 +155,8 @@ static OxReach check_global(OxAccess *a, uint64_t base) {
       a->block->launch->program->device->resources[object.index].read_only)
     OX_FATAL(a->block, a->site, a->thread, "%s to host memory that is read-only", verb(a));
   OxReach reach = reach_of(a, range);
-  ox_find_stamps(a, object, &reach);
+  if (reach.count)
+    ox_find_stamps(a, object, &reach);
   note_global(a, &reach);
   // What is on the heap may be freed before the next access.
   return object.kind == OX_OBJECT_HEAP ? (OxReach){0} : reach;

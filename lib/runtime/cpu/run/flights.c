@@ -172,9 +172,10 @@ void ox_flight_write(OxActor a, uint32_t mode, OxShared to, uint32_t size, OxSha
 }
 
 void ox_flight_copies(OxActor a, OxShared barrier) {
-  Flight flight = {.thread = a.thread,
-                   .size = ox_races_count_copies(a.block->races, a.thread),
-                   .until = barrier.offset};
+  Flight flight = {
+      .thread = a.thread,
+      .size = ox_races_promise_copies(a.block->races, a.thread, key_of(a.block, barrier.offset)),
+      .until = barrier.offset};
   OxFlights *f = flights_of(a.block);
   OX_PUSH(a.block->worker->arena, f->writes, flight);
 }

@@ -222,6 +222,12 @@ static _Noreturn void fail(OxCpuBlock *block, uint32_t thread, const OxSite *sit
 
 static OxArea require(OxCpuBlock *block, uint32_t thread, const OxSite *site, const Access *a) {
   OxArea area = find_area(block, a);
+  if (!covers(area, a) && ox_is_whole_word(a->address, a->size) &&
+      (a->mode & OX_ACCESS_ATOMIC || !(a->mode & OX_ACCESS_WRITE)))
+    for (Access byte = {a->address, 1, a->mode, a->base, a->top};
+         byte.address < a->address + a->size; byte.address++)
+      if (covers(area = find_area(block, &byte), &byte) && area.writable)
+        return area;
   if (!covers(area, a))
     fail(block, thread, site, a);
   if (a->mode & OX_ACCESS_WRITE && !area.writable)

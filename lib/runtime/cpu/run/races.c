@@ -28,6 +28,8 @@ typedef struct Copy {
 typedef struct Copies {
   OX_VEC(Copy) pending;
   uint32_t groups, serial; // how many groups are committed, and how many copies started
+  uint64_t keys;           // a bit for the key of each mbarrier that is to hear of them
+  bool claimed;            // some were ended by a wait for one of those
 } Copies;
 
 struct OxRaces {
@@ -376,6 +378,13 @@ void ox_races_start_copy(OxRaces *r, uint32_t thread, const OxSite *site, uint32
 
 void ox_races_commit_copies(OxRaces *r, uint32_t thread) { r->copies[thread].groups++; }
 
+// A copy ends once, but may be waited for in several ways: by its group, and through any mbarrier
+// at which its thread has arrived since.
+static void tell_barriers(OxRaces *r, const Copies *copies, uint32_t thread) {
+  for (uint64_t keys = copies->keys; keys; keys &= keys - 1)
+    ox_races_release(r, thread & -OX_WARP, 1U << thread % OX_WARP, (uint64_t)__builtin_ctzll(keys));
+}
+
 void ox_races_finish_copies(OxRaces *r, uint32_t thread, int32_t pending) {
   Copies *copies = &r->copies[thread];
   size_t kept = 0;
@@ -386,10 +395,18 @@ void ox_races_finish_copies(OxRaces *r, uint32_t thread, int32_t pending) {
     else
       copies->pending.items[kept++] = copy;
   }
+  bool ended = kept != copies->pending.count;
   copies->pending.count = kept;
+  copies->keys = pending < 0 ? 0 : copies->keys;
+  for (uint64_t keys = copies->claimed ? copies->keys : 0; keys; keys &= keys - 1)
+    ox_races_acquire(r, thread & -OX_WARP, 1U << thread % OX_WARP, (uint64_t)__builtin_ctzll(keys));
+  copies->claimed = false;
+  if (ended)
+    tell_barriers(r, copies, thread);
 }
 
-uint32_t ox_races_count_copies(const OxRaces *r, uint32_t thread) {
+uint32_t ox_races_promise_copies(OxRaces *r, uint32_t thread, uint64_t key) {
+  r->copies[thread].keys |= 1ULL << key % KEYS;
   return r->copies[thread].serial;
 }
 
@@ -403,6 +420,10 @@ void ox_races_claim_copies(OxRaces *r, uint32_t thread, uint32_t count, uint32_t
                       OX_ACCESS_WRITE, copy.offset, copy.size, OX_ANY_THREAD, claimer);
     else
       copies->pending.items[kept++] = copy;
+  }
+  if (kept != copies->pending.count) {
+    copies->claimed = true;
+    tell_barriers(r, copies, claimer);
   }
   copies->pending.count = kept;
 }

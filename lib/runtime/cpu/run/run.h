@@ -143,6 +143,12 @@ static inline uint32_t ox_first_lane(uint32_t lanes) { return (uint32_t)__builti
   for (uint32_t rest_##lane = (lanes), lane;                                                       \
        rest_##lane && ((lane) = ox_first_lane(rest_##lane), true); rest_##lane &= rest_##lane - 1)
 
+/// Compilers make an atomic on one or two bytes from a load and a swap of the aligned word around
+/// them. That word may reach past the end of the object, and its other bytes do not change.
+static inline bool ox_is_whole_word(uint64_t address, uint64_t size) {
+  return size == 4 && address % 4 == 0;
+}
+
 // ---- faults.c ----
 
 typedef struct OxName {
@@ -243,8 +249,9 @@ void ox_races_start_copy(OxRaces *races, uint32_t thread, const OxSite *site, ui
 void ox_races_commit_copies(OxRaces *races, uint32_t thread);
 /// Ends the thread's copies, but for its `pending` latest groups; -1 ends uncommitted ones too.
 void ox_races_finish_copies(OxRaces *races, uint32_t thread, int32_t pending);
-/// How many copies the thread has started; and the end of the first so many, as another's writes.
-uint32_t ox_races_count_copies(const OxRaces *races, uint32_t thread);
+/// Notes that the mbarrier with this key is to hear of the thread's copies, and gives their number.
+uint32_t ox_races_promise_copies(OxRaces *races, uint32_t thread, uint64_t key);
+/// Ends the first so many, as another's writes.
 void ox_races_claim_copies(OxRaces *races, uint32_t thread, uint32_t count, uint32_t claimer);
 /// Notes an access that has no end until ox_races_let_go().
 void ox_races_hold(OxRaces *races, uint32_t thread, const OxSite *site, uint32_t mode,
