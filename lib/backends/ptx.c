@@ -17,9 +17,9 @@ static void unmark_debug(OxBuffer *ptx) {
 void ox_finish_ptx(OxJob *job, OxBuffer *ptx) {
   ox_mend_ptx(ptx, job->target.reader);
   unsigned stated = OX_MAX(job->ptx_version, ox_ptx_version_of(ox_buffer_span(ptx)));
-  unsigned needed = job->options.ptx_version ? 0 : ox_ptx_version_needed(ox_buffer_span(ptx));
-  ox_set_ptx_version(ptx,
-                     job->options.ptx_version ? job->options.ptx_version : OX_MAX(stated, needed));
+  ox_set_ptx_version(ptx, job->options.ptx_version
+                              ? job->options.ptx_version
+                              : ox_ptx_version_needed(ox_buffer_string(ptx), stated));
   if (job->options.opt_level != OX_O0)
     unmark_debug(ptx);
 }

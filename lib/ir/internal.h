@@ -54,6 +54,8 @@ typedef struct OxWorker {
   size_t pooled; // bytes taken for IR so far
   OxFreeList free[OX_POOL_CLASSES];
   struct OxChunk *spare_chunks;
+  char *slab;
+  size_t slab_chunks; // that are left in it
   unsigned lock_depth;
   size_t errors;
   OxLoc loc; // where a constructor's error is reported

@@ -126,7 +126,9 @@ void ox_heap_destroy(OxContext *ctx) {
 
 // ---- Arenas ----
 
-enum { CHUNK_SIZE = 32 << 10 };
+// Chunks are cut from slabs, of which only the part in use takes memory. The C library also keeps a
+// slab for the next context, where it would hand many small pieces back to the system.
+enum { CHUNK_SIZE = 32 << 10, SLAB_CHUNKS = 48 };
 
 typedef struct OxChunk {
   struct OxChunk *next;
@@ -139,12 +141,20 @@ struct OxArena {
   char *at, *end;
 };
 
+static OxChunk *cut_chunk(OxWorker *w) {
+  size_t size = sizeof(OxChunk) + CHUNK_SIZE;
+  if (!w->slab_chunks && !(w->slab = ox_alloc(w->ctx, SLAB_CHUNKS * size)))
+    return NULL;
+  w->slab_chunks = (w->slab_chunks ? w->slab_chunks : SLAB_CHUNKS) - 1;
+  return (OxChunk *)(void *)(w->slab + w->slab_chunks * size);
+}
+
 static OxChunk *take_chunk(OxContext *ctx, size_t size) {
   OxWorker *w = ox_worker(ctx);
   OxChunk *chunk = size == CHUNK_SIZE ? w->spare_chunks : NULL;
   if (chunk)
     w->spare_chunks = chunk->next;
-  else if (!(chunk = ox_alloc(ctx, sizeof *chunk + size)))
+  else if (!(chunk = size == CHUNK_SIZE ? cut_chunk(w) : ox_alloc(ctx, sizeof *chunk + size)))
     return NULL;
   *chunk = (OxChunk){NULL, size};
   OX_POISON(chunk + 1, size);

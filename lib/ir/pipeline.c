@@ -6,7 +6,7 @@
 
 static const OxPassDef *find_pass(OxContext *ctx, const char *name) {
   for (size_t i = 0; i < ctx->passes.count; i++)
-    if (strcmp(ctx->passes.items[i]->name, name) == 0)
+    if (*ctx->passes.items[i]->name == *name && strcmp(ctx->passes.items[i]->name, name) == 0)
       return ctx->passes.items[i];
   return NULL;
 }

@@ -22,7 +22,8 @@ typedef struct Item {
            __VA_ARGS__)
 
 static char *trim(char *text) {
-  text += strspn(text, " \n");
+  while (*text == ' ' || *text == '\n')
+    text++;
   size_t size = strlen(text);
   while (size && (text[size - 1] == ' ' || text[size - 1] == '\n'))
     text[--size] = 0;
@@ -193,7 +194,10 @@ static void tie(OxOpKind *kind, uint32_t groups) {
 }
 
 static bool constrain_group(const Row *row, OxOpKind *kind, OxGroup *group, char *text) {
-  char *open = text + strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789_.");
+  char *open = text;
+  while ((*open >= 'a' && *open <= 'z') || (*open >= '0' && *open <= '9') || *open == '_' ||
+         *open == '.')
+    open++;
   if (*open != '(' || open == text) {
     if (!compile_constraint(row, text, true, &group->constraint))
       return false;

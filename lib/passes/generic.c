@@ -22,7 +22,7 @@ static const OxPassDef passes[] = {
      "Inlines always-inline functions, and those of at most `threshold` ops.", "threshold=40",
      .run = ox_inline},
     {sizeof(OxPassDef), "symbol-dce", "Erases private functions and globals that are never named.",
-     .run = ox_symbol_dce},
+     "globals=true", .run = ox_symbol_dce},
 };
 
 bool ox_register_passes(OxContext *ctx) {

@@ -24,6 +24,8 @@ bool ox_simplify_cfg(OxPass *pass, OxOp *root, bool *again);
 bool ox_propagate_constants(OxPass *pass, OxOp *root);
 /// Erases the ops and block arguments that no effect depends on.
 bool ox_erase_dead(OxPass *pass, OxOp *root);
+/// Erases each op that an equal one dominates.
+bool ox_merge_equal_ops(OxPass *pass, OxOp *root);
 /// Erases the blocks that cannot be reached.
 bool ox_erase_unreachable_blocks(OxPass *pass, OxOp *root);
 

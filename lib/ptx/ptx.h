@@ -53,8 +53,8 @@ unsigned ox_ptx_version_of_driver(unsigned release);
 unsigned ox_ptx_version_of(OxSpan ptx);
 /// Changes the `.version` of PTX text in place.
 void ox_set_ptx_version(OxBuffer *ptx, unsigned version);
-/// The version that the kernels' parameters and the instructions' names need, or 0 for any.
-unsigned ox_ptx_version_needed(OxSpan ptx);
+/// The version that the kernels' parameters and the instructions' names need, if it is above this.
+unsigned ox_ptx_version_needed(const char *whole, unsigned needed);
 
 // ---- names.c ----
 

@@ -5,9 +5,10 @@
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
+// Digits, letters, `_`, `$` and `%`.
 static bool is_word(char c) {
-  return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || c == '$' ||
-         c == '%';
+  static const uint64_t set[4] = {0x03ff003000000000, 0x07fffffe87fffffe};
+  return set[(unsigned char)c / 64] >> (unsigned char)c % 64 & 1;
 }
 
 static const char *skip_blanks(const char *at, const char *end) {
@@ -58,12 +59,13 @@ bool ox_ptx_take(OxSpan *text, const char *token) {
   return found;
 }
 
-// The next token that is no word. It passes over the words before it quickly, and adds them to
-// `all`.
-static OxSpan next_mark(OxSpan *text, OxSpan *all) {
-  const char *at = text->data, *end = ox_span_end(*text);
-  for (; at < end && (*at == ' ' || *at == '.' || is_word(*at)); at++)
-    all->size = *at == ' ' ? all->size : (size_t)(at + 1 - all->data);
+// The next token that may be a bracket or a stop. It passes over those before it quickly, and adds
+// them to `all`.
+static OxSpan next_mark(OxSpan *text, OxSpan *all, char other) {
+  const char *at = text->data, *end = ox_span_end(*text), *last = NULL;
+  for (; at < end && (is_word(*at) || *at == ' ' || *at == '.' || *at == other); at++)
+    last = *at == ' ' ? last : at;
+  all->size = last ? (size_t)(last + 1 - all->data) : all->size;
   *text = ox_span_between(at, end);
   return ox_ptx_token(text);
 }
@@ -72,7 +74,7 @@ static OxSpan next_mark(OxSpan *text, OxSpan *all) {
 // The stop is taken too, and left in `*stop`; at the end of the text that is 0.
 static OxSpan take_until(OxSpan *text, const char *stops, char *stop) {
   OxSpan token = ox_ptx_token(text), all = {token.data};
-  for (size_t depth = 0; token.size; token = next_mark(text, &all)) {
+  for (size_t depth = 0; token.size; token = next_mark(text, &all, *stops == ',' ? ' ' : ',')) {
     char c = *token.data;
     if (!depth && c && !is_word(c) && strchr(stops, c))
       break;

@@ -116,10 +116,27 @@ static unsigned needed_by_kernel(OxPtxFunction kernel) {
   return bytes > OLD_LIMIT ? 81 : 0;
 }
 
+// A search of the whole text is far quicker than reading it, and mostly finds nothing.
+static bool may_need_more(const char *ptx, unsigned version) {
+  for (size_t i = OX_COUNT(features); i-- > 0 && features[i].version > version;)
+    if (strstr(ptx, features[i].text))
+      return true;
+  OxSpan all = ox_span(ptx);
+  for (const char *at = ptx; (at = strstr(at, ".entry")); at++) {
+    OxPtxStatement s;
+    if (!ox_ptx_next(&(OxSpan){at, (size_t)(ox_span_end(all) - at)}, &s) ||
+        s.kind != OX_PTX_FUNCTION || needed_by_kernel(ox_ptx_function(&s)) > version)
+      return true;
+    at = ox_span_end(s.text) - 1;
+  }
+  return false;
+}
+
 // A name is searched for features the first time that it is seen, as most come again and again.
-unsigned ox_ptx_version_needed(OxSpan ptx) {
-  OxSpan seen[256] = {0};
-  unsigned needed = 0;
+unsigned ox_ptx_version_needed(const char *whole, unsigned needed) {
+  if (!may_need_more(whole, needed))
+    return needed;
+  OxSpan seen[256] = {0}, ptx = ox_span(whole);
   for (OxPtxStatement s; ox_ptx_next(&ptx, &s);) {
     unsigned version = s.kind == OX_PTX_FUNCTION ? needed_by_kernel(ox_ptx_function(&s)) : 0;
     needed = OX_MAX(needed, version);

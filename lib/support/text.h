@@ -3,6 +3,7 @@
 #define OX_SUPPORT_TEXT_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 /// A piece of some other text.
@@ -67,6 +68,22 @@ static inline int ox_word_index(const char *list, OxSpan word) {
       return index;
   }
   return -1;
+}
+
+/// One of 64 bits for a word, and those for all words of a list. Testing them is a quick way to
+/// learn that the list lacks the word.
+static inline uint64_t ox_word_mark(OxSpan word) {
+  return word.size ? 1ULL << (word.size + 5U * (unsigned char)word.data[0] +
+                              11U * (unsigned char)word.data[word.size / 2]) %
+                                 64
+                   : 0;
+}
+
+static inline uint64_t ox_word_marks(const char *list) {
+  uint64_t marks = 0;
+  while (*list)
+    marks |= ox_word_mark(ox_next_word(&list));
+  return marks;
 }
 
 static inline bool ox_has_word(const char *list, const char *word) {

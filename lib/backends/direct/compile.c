@@ -6,13 +6,15 @@
 // A call costs a GPU far more than a CPU, so nearly everything is inlined.
 #define INLINE "inline{threshold=2000},symbol-dce"
 #define TIDY                                                                                       \
-  "free-locals,infer-address-spaces{parameters=true},fold-addresses{short-shared=true},cse,fold-"  \
-  "ranges,branches-to-selects,forward-memory,merge-accesses"
+  "free-locals,infer-address-spaces{parameters=true},fold-addresses{short-shared=true},cse,"       \
+  "fold-ranges,thread-jumps,branches-to-selects,forward-memory,merge-accesses,licm,reduce-"        \
+  "strength"
 
 static const char *passes_for(const OxJob *job) {
   return job->options.opt_level == OX_O0       ? "inline{threshold=0},symbol-dce"
-         : ox_job_has(job, OX_COMPILE_NO_FMAD) ? INLINE "," TIDY ",dce"
-                                               : INLINE "," TIDY ",fuse-multiply-adds,dce";
+         : ox_job_has(job, OX_COMPILE_NO_FMAD) ? INLINE "," TIDY ",dce,sink-integers"
+                                               : INLINE "," TIDY
+                                                        ",fuse-multiply-adds,dce,sink-integers";
 }
 
 static void hide_helpers(OxJob *job) {

@@ -77,6 +77,10 @@ void ox_emit_float(Emitter *e, const Lane *l) {
   size_t count = 0;
   for (; count < 3 && l->x[count]; count++)
     x[count] = *l->x[count];
+  // ptxas has a shorter way to the same result, which it takes only if it is asked to.
+  if (pattern == arithmetic[OX_LLVM_FDIV] && x[0].is_constant &&
+      x[0].bits == (x[0].cls == B64 ? 0x3ffULL << 52 : 0x7fU << 23))
+    pattern = "rcp.rn~.*", x[0] = x[--count];
   *l->result = !pattern ? ox_number(PRED, l->predicate != OX_LLVM_F_FALSE)
                         : ox_instruction(e, l->code == OX_LLVM_FCMP ? PRED : x[0].cls,
                                          spell(e, pattern, type).text, x, count);

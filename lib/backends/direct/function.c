@@ -272,16 +272,18 @@ static void jump_if(Emitter *e, Part condition, bool when, size_t successor) {
   put_label(e, "", skip, ":\n");
 }
 
-// ptxas makes a table of a long row of tests.
+// ptxas makes a table of three tests or more. If no other value can occur, the last is left out.
 static void switch_on(Emitter *e, const OxBlock *next) {
   OxType *type = ox_op_operand_type(e->op, 0);
   const Part *value = ox_parts_of(e, ox_op_operand(e->op, 0));
   Part *words = OX_NEW(e->scratch, Part, ox_shape_of(e, type)->held.count);
-  for (size_t i = 1; i < ox_op_successor_count(e->op); i++) {
+  size_t count = ox_op_successor_count(e->op);
+  bool is_complete = ox_llvm_op(ox_block_first(ox_op_successor(e->op, 0))) == OX_LLVM_UNREACHABLE;
+  for (size_t i = 1; i + is_complete < count; i++) {
     fill(&(Filling){e, words, i - 1}, type, ox_get(e->op, "case_values"));
     jump_if(e, ox_compare(e, OX_LLVM_EQ, ox_type_width(type), value, words), true, i);
   }
-  jump(e, 0, next);
+  jump(e, is_complete ? count - 1 : 0, next);
 }
 
 static void end_block(Emitter *e, OxLlvmOp code, const OxBlock *next) {

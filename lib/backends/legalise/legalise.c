@@ -147,9 +147,15 @@ typedef struct Plan {
   OX_VEC(const OxRule *) rules;
 } Plan;
 
+typedef struct Marked {
+  const OxRule *rule;
+  uint64_t marks; // of its names
+} Marked;
+
 typedef struct Run {
   OxLegaliser l;
   OX_VEC(const OxFault *) faults;
+  OX_VEC(Marked) rules;
   OxMap *plans; // by the kind of op, or by the name that it calls
 } Run;
 
@@ -159,13 +165,13 @@ static const Plan *make_plan(Run *run, const OxOp *op) {
   if (!ox_llvm_op(op))
     return plan;
   plan->name = name_of(run->l.arena, op, &is_intrinsic);
-  for (size_t i = 0; i < run->faults.count; i++)
-    for (size_t k = 0; k < run->faults.items[i]->rule_count; k++) {
-      const OxRule *rule = &run->faults.items[i]->rules[k];
-      if (strstr(rule->names, plan->name) ? ox_has_word(rule->names, plan->name)
-                                          : is_intrinsic && *rule->names == '*')
-        OX_PUSH(run->l.arena, plan->rules, rule);
-    }
+  uint64_t mark = ox_word_mark(ox_span(plan->name));
+  for (size_t i = 0; i < run->rules.count; i++) {
+    const OxRule *rule = run->rules.items[i].rule;
+    if ((run->rules.items[i].marks & mark && ox_has_word(rule->names, plan->name)) ||
+        (is_intrinsic && *rule->names == '*' && !strstr(rule->names, plan->name)))
+      OX_PUSH(run->l.arena, plan->rules, rule);
+  }
   return plan;
 }
 
@@ -227,6 +233,11 @@ static bool legalise(Run *run) {
     if (faults[i]->readers & l->target.reader && ox_avoids(faults[i]->name) &&
         (!l->target.only || ox_has_word(l->target.only, faults[i]->name)))
       OX_PUSH(l->arena, run->faults, faults[i]);
+  for (size_t i = 0; i < run->faults.count; i++)
+    for (size_t k = 0; k < run->faults.items[i]->rule_count; k++) {
+      const OxRule *rule = &run->faults.items[i]->rules[k];
+      OX_PUSH(l->arena, run->rules, (Marked){rule, ox_word_marks(rule->names)});
+    }
   for (size_t i = 0; i < run->faults.count && !l->failed; i++)
     if (run->faults.items[i]->first)
       run->faults.items[i]->first(l);

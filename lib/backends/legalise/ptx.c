@@ -45,6 +45,7 @@ typedef struct Mender {
     OxSpan opcode;
     const struct Rule *rule;
   } seen[128];
+  uint64_t *marks; // of each rule's opcodes
 } Mender;
 
 static Register *find(const Mender *m, OxSpan name) {
@@ -243,7 +244,8 @@ static const Rule *rule_for(Mender *m, OxSpan opcode) {
     m->seen[place].rule = NULL;
     OxSpan word = ox_span_starts(opcode, "st.") ? ox_span("st") : opcode;
     for (const Rule *rule = rules; rule < rules + OX_COUNT(rules); rule++)
-      if (ox_word_index(rule->opcodes, word) >= 0 && ox_avoids(rule->fault))
+      if (m->marks[rule - rules] & ox_word_mark(word) && ox_word_index(rule->opcodes, word) >= 0 &&
+          ox_avoids(rule->fault))
         m->seen[place].rule = rule;
   }
   return m->seen[place].rule;
@@ -515,7 +517,10 @@ static void rewrite(Mender *m, OxBuffer *ptx, void (*step)(Mender *m, OxSpan tex
 }
 
 void ox_mend_ptx(OxBuffer *ptx, unsigned writer) {
-  Mender m = {ox_arena_create(ptx->ctx), {ptx->ctx}, .writer = writer};
+  uint64_t marks[OX_COUNT(rules)];
+  for (size_t i = 0; i < OX_COUNT(rules); i++)
+    marks[i] = ox_word_marks(rules[i].opcodes);
+  Mender m = {ox_arena_create(ptx->ctx), {ptx->ctx}, .writer = writer, .marks = marks};
   if (strstr(ox_buffer_string(ptx), OX_DEFINITION_SUFFIX))
     rewrite(&m, ptx, name_definitions);
   rewrite(&m, ptx, mend_functions);

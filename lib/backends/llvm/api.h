@@ -102,6 +102,7 @@ struct LLVMComdat;
   X(LLVMTypeRef, LLVMVectorType, (LLVMTypeRef, unsigned))                                          \
   X(unsigned, LLVMGetVectorSize, (LLVMTypeRef))                                                    \
   X(LLVMTypeRef, LLVMInt16TypeInContext, (LLVMContextRef))                                         \
+  X(LLVMTypeRef, LLVMInt64TypeInContext, (LLVMContextRef))                                         \
   X(LLVMValueRef, LLVMBuildFreeze, (LLVMBuilderRef, LLVMValueRef, const char *))                   \
   X(unsigned, LLVMGetTypeKind, (LLVMTypeRef))                                                      \
   X(LLVMTypeRef, LLVMGetElementType, (LLVMTypeRef))                                                \
@@ -145,30 +146,15 @@ struct LLVMComdat;
   X(LLVMMul, 12)                                                                                   \
   X(LLVMShl, 20)                                                                                   \
   X(LLVMAShr, 22)                                                                                  \
-  X(LLVMZExt, 31)                                                                                  \
-  X(LLVMSExt, 32)                                                                                  \
-  X(LLVMSelect, 46)                                                                                \
-  X(LLVMIntegerTypeKind, 8)                                                                        \
-  X(LLVMVectorTypeKind, 13)                                                                        \
-  X(LLVMPrivateLinkage, 9)                                                                         \
-  X(LLVMAlloca, 26)                                                                                \
-  X(LLVMLoad, 27)                                                                                  \
-  X(LLVMStore, 28)                                                                                 \
-  X(LLVMGetElementPtr, 29)                                                                         \
-  X(LLVMFPTrunc, 37)                                                                               \
-  X(LLVMICmp, 42)                                                                                  \
-  X(LLVMPHI, 44)                                                                                   \
-  X(LLVMAddrSpaceCast, 60)                                                                         \
-  X(LLVMCall, 45)                                                                                  \
-  X(LLVMFastMathAllowContract, 32)                                                                 \
-  X(LLVMExternalLinkage, 0)                                                                        \
-  X(LLVMLinkOnceODRLinkage, 3)                                                                     \
-  X(LLVMInternalLinkage, 8)                                                                        \
-  X(LLVMPTXKernelCallConv, 71)                                                                     \
-  X(LLVMAttributeFunctionIndex, -1)                                                                \
-  X(LLVMAssemblyFile, 0)                                                                           \
-  X(LLVMRelocDefault, 0)                                                                           \
-  X(LLVMCodeModelDefault, 0)
+  X(LLVMAnd, 23) X(LLVMOr, 24) X(LLVMZExt, 31) X(LLVMSExt, 32) X(LLVMSelect, 46)                   \
+      X(LLVMIntegerTypeKind, 8) X(LLVMVectorTypeKind, 13) X(LLVMPrivateLinkage, 9)                 \
+          X(LLVMAlloca, 26) X(LLVMLoad, 27) X(LLVMStore, 28) X(LLVMGetElementPtr, 29)              \
+              X(LLVMFPTrunc, 37) X(LLVMICmp, 42) X(LLVMPHI, 44) X(LLVMAddrSpaceCast, 60)           \
+                  X(LLVMCall, 45) X(LLVMFastMathAllowContract, 32) X(LLVMExternalLinkage, 0)       \
+                      X(LLVMLinkOnceODRLinkage, 3) X(LLVMInternalLinkage, 8)                       \
+                          X(LLVMPTXKernelCallConv, 71) X(LLVMAttributeFunctionIndex, -1)           \
+                              X(LLVMAssemblyFile, 0) X(LLVMRelocDefault, 0)                        \
+                                  X(LLVMCodeModelDefault, 0)
 enum { OX_LLVM_CONSTANTS(OX_CONSTANT_VALUE) };
 
 typedef struct OxLlvmRun {

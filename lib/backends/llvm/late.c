@@ -9,6 +9,7 @@ typedef struct Late {
   OxOp *copies; // a module with a function for each kind of large copy
   OxBuilder *b;
   OxMap *sums; // from a value to the number of sums that it is in so far, as an offset from here
+  unsigned tests;
 } Late;
 
 static unsigned opcode_of(const OxLlvmRun *run, LLVMValueRef value) {
@@ -19,6 +20,16 @@ static void freeze_operand(OxLlvmRun *run, LLVMValueRef user, unsigned index) {
   run->LLVMPositionBuilderBefore(run->builder, user);
   run->LLVMSetOperand(user, index,
                       run->LLVMBuildFreeze(run->builder, run->LLVMGetOperand(user, index), ""));
+}
+
+// A stronger way to hide a value, which ptxas sees through.
+static LLVMValueRef copy_by_ptx(OxLlvmRun *run, LLVMValueRef value, const char *move,
+                                const char *constraints) {
+  LLVMTypeRef type = run->LLVMTypeOf(value),
+              signature = run->LLVMFunctionType(type, &type, 1, false);
+  LLVMValueRef callee = run->LLVMGetInlineAsm(signature, move, strlen(move), constraints,
+                                              strlen(constraints), 0, 0, 0, 0);
+  return run->LLVMBuildCall2(run->builder, signature, callee, &value, 1, "");
 }
 
 static unsigned lane_width(const OxLlvmRun *run, LLVMValueRef value) {
@@ -63,11 +74,8 @@ static void compare_bytes(Late *late, LLVMValueRef compare) {
   LLVMTypeRef type = run->LLVMTypeOf(first), wide = run->LLVMInt16TypeInContext(run->llvm->context);
   run->LLVMPositionBuilderBefore(run->builder, compare);
   if (run->LLVMGetTypeKind(type) != OX_LLVMVectorTypeKind) {
-    LLVMTypeRef signature = run->LLVMFunctionType(wide, &wide, 1, false);
-    LLVMValueRef move =
-        run->LLVMGetInlineAsm(signature, "mov.b16 $0, $1;", 15, "=h,h", 4, 0, 0, 0, 0);
-    first = run->LLVMBuildIntCast(run->builder, first, wide, "");
-    first = run->LLVMBuildCall2(run->builder, signature, move, &first, 1, "");
+    first = copy_by_ptx(run, run->LLVMBuildIntCast(run->builder, first, wide, ""),
+                        "mov.b16 $0, $1;", "=h,h");
     run->LLVMSetOperand(compare, 0, run->LLVMBuildIntCast(run->builder, first, type, ""));
     return;
   }
@@ -136,6 +144,22 @@ static void many_sums(Late *late, LLVMValueRef sum) {
       freeze_operand(run, sum, i);
     else
       ox_map_set(late->sums, operands[i], (count ? count : (char *)late) + 1);
+  }
+}
+
+// `a < n && b < n` becomes `max(a, b) < n`, which in 64 bits takes the GPU twice the instructions.
+// A `freeze` does not stop that, so the limit of each test passes through inline PTX of its own.
+static void joined_tests(Late *late, LLVMValueRef both) {
+  OxLlvmRun *run = late->run;
+  for (unsigned i = 0; i < 2; i++) {
+    LLVMValueRef test = run->LLVMGetOperand(both, i);
+    LLVMValueRef limit = opcode_of(run, test) == OX_LLVMICmp ? run->LLVMGetOperand(test, 1) : NULL;
+    if (!limit || run->LLVMTypeOf(limit) != run->LLVMInt64TypeInContext(run->llvm->context) ||
+        run->LLVMIsConstant(limit))
+      continue;
+    const char *move = ox_arena_format(run->job->arena, "mov.b64 $0, $1; // %u", late->tests++);
+    run->LLVMPositionBuilderBefore(run->builder, test);
+    run->LLVMSetOperand(test, 1, copy_by_ptx(run, limit, move, "=l,l"));
   }
 }
 
@@ -318,6 +342,8 @@ static const struct {
     {"invariant-loads", OX_LLVMLoad, invariant_load},
     {"many-sums", OX_LLVMAdd, many_sums},
     {"many-sums", OX_LLVMMul, many_sums},
+    {"joined-tests", OX_LLVMAnd, joined_tests},
+    {"joined-tests", OX_LLVMOr, joined_tests},
     {"narrowing-stores", OX_LLVMFPTrunc, narrow_floats},
     {"byte-vectors", OX_LLVMICmp, compare_bytes},
     {"", OX_LLVMCall, mend_call},

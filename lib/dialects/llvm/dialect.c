@@ -58,6 +58,12 @@ static const OxPassDef passes[] = {
     PASS("branches-to-selects",
          "Makes selections of llvm's branches whose two ways only compute a little.", NULL,
          ox_branches_to_selects),
+    PASS("thread-jumps", "Leads llvm's branches past a test whose outcome they decide.", NULL,
+         ox_thread_jumps),
+    PASS("sink-integers", "Moves llvm's address arithmetic down to the block that needs it.", NULL,
+         ox_sink_integers),
+    PASS("reduce-strength", "Makes llvm's loops step their addresses, in place of computing each.",
+         NULL, ox_reduce_strength),
     PASS("fuse-multiply-adds", "Makes one fma of an llvm product and the sum that uses it.", NULL,
          ox_fuse_multiply_adds),
 };

@@ -83,7 +83,8 @@ static const char *lowering(unsigned goals) {
     return LOWERING("keep-variables");
   if (goals & OX_GOAL_SPEED)
     return LOWERING(
-        "inline,sroa,mem2reg,hoist-checks{blocks=false},unroll,canonicalize,cse,hoist-checks");
+        "inline,symbol-dce{globals=false},sroa,mem2reg,hoist-checks{blocks=false},unroll,"
+        "canonicalize,cse,hoist-checks");
   return goals & OX_GOAL_CHECKING ? LOWERING("mem2reg") : LOWERING("mem2reg,unroll");
 }
 

@@ -20,10 +20,16 @@ static bool fault(Compiler *c, const char *what) {
 
 static bool is_name_char(char c) { return isalnum((unsigned char)c) || c == '_' || c == '-'; }
 
-static bool accept(Compiler *c, const char *token) {
-  c->at += strspn(c->at, " \n");
+static inline char peek(Compiler *c) {
+  while (*c->at == ' ' || *c->at == '\n')
+    c->at++;
+  return *c->at;
+}
+
+static inline bool accept(Compiler *c, const char *token) {
   size_t size = strlen(token);
-  if (strncmp(c->at, token, size) != 0 || (is_name_char(*token) && is_name_char(c->at[size])))
+  if (peek(c) != *token || !ox_starts_with(c->at, token) ||
+      (is_name_char(*token) && is_name_char(c->at[size])))
     return false;
   c->at += size;
   return true;
@@ -69,7 +75,7 @@ static bool literal(Compiler *c, OxElement *e) {
 }
 
 static bool is_named(const char *name, const char *text, size_t size) {
-  return strncmp(name, text, size) == 0 && !name[size];
+  return *name == *text && strncmp(name, text, size) == 0 && !name[size];
 }
 
 static bool find_listed(const char *const *names, size_t fixed, const char *text, size_t size,
@@ -283,13 +289,14 @@ static bool element(Compiler *c, OxElement *e) {
 }
 
 static OxElement *sequence(Compiler *c) {
-  OxElement items[64] = {0};
+  OxElement items[64];
   size_t count = 0;
   if (++c->depth > 4)
     return fault(c, "groups nest too deeply"), NULL;
-  for (; *(c->at += strspn(c->at, " \n")) && !strchr(")|", *c->at); count++) {
+  for (; peek(c) && *c->at != ')' && *c->at != '|'; count++) {
     if (count == OX_COUNT(items))
       return fault(c, "too many elements"), NULL;
+    items[count] = (OxElement){0};
     if (!element(c, &items[count]))
       return NULL;
     items[count].anchor = accept(c, "^");

@@ -139,8 +139,10 @@ static void visit_regions(Merger *m, OxOp *op) {
   }
 }
 
-bool ox_cse(OxPass *pass, OxOp *root) {
+bool ox_merge_equal_ops(OxPass *pass, OxOp *root) {
   Merger m = {pass, ox_pass_arena(pass), .scope = UINT32_MAX};
   visit_regions(&m, root);
-  return ox_pass_end(pass, m.changed);
+  return m.changed;
 }
+
+bool ox_cse(OxPass *pass, OxOp *root) { return ox_pass_end(pass, ox_merge_equal_ops(pass, root)); }

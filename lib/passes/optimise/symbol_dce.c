@@ -52,8 +52,9 @@ bool ox_symbol_dce(OxPass *pass, OxOp *module) {
   m.seen = ox_map_create(m.arena);
   OxInterface interface = ox_interface(ox_op_context(module), OX_SYMBOL_INTERFACE);
   search(&m, module);
+  bool keeps_data = !ox_pass_int_option(pass, "globals");
   OX_EACH_OP(op, ox_op_body(module))
-    if (!is_private(op, interface))
+    if (!is_private(op, interface) || (keeps_data && !ox_op_body(op)))
       mark(&m, op);
   while (m.ops.count) {
     OxOp *live = m.ops.items[--m.ops.count];

@@ -162,6 +162,25 @@ static bool fold(OxBuilder *b, const OxDomTree *tree, OxLlvmLayout *layout, OxOp
   return ox_replace(b, op, ox_make_offset(b, address, (int64_t)offset, false));
 }
 
+// The copies of an unrolled loop each add to the counter of the one before. With constants that are
+// small and not negative, what both sums promise also holds for the joined one.
+static bool join_sums(OxBuilder *b, OxOp *op) {
+  enum { LARGEST = 1 << 29 };
+  const OxOp *inner = ox_value_op(ox_op_operand(op, 0));
+  int64_t first, second;
+  if (ox_llvm_op(inner) != OX_LLVM_ADD || ox_type_width(ox_op_result_type(op, 0)) < 32 ||
+      !ox_llvm_is_number(ox_op_operand(inner, 1), &first) ||
+      !ox_llvm_is_number(ox_op_operand(op, 1), &second) || (uint64_t)(first | second) > LARGEST)
+    return false;
+  ox_builder_before(b, op);
+  ox_op_set_operand(op, 1, ox_make_int(b, ox_op_result_type(op, 0), first + second));
+  ox_op_set_operand(op, 0, ox_op_operand(inner, 0));
+  int64_t flags = ox_get_int(op, "overflowFlags") & ox_get_int(inner, "overflowFlags");
+  if (flags != ox_get_int(op, "overflowFlags"))
+    ox_op_set_attr(op, "overflowFlags", NULL);
+  return true;
+}
+
 bool ox_fold_addresses(OxPass *pass, OxOp *function) {
   if (!ox_is_llvm_definition(function))
     return ox_pass_end(pass, false);
@@ -172,8 +191,10 @@ bool ox_fold_addresses(OxPass *pass, OxOp *function) {
   for (size_t i = 0; layout && i < ox_dom_count(tree); i++)
     for (OxOp *op = ox_block_first(ox_dom_block_at(tree, i)), *next; op; op = next) {
       next = ox_op_next(op);
-      if (ox_llvm_op(op) == OX_LLVM_GEP &&
-          ox_llvm_type_kind(ox_op_result_type(op, 0)) == OX_LLVM_PTR_TYPE)
+      if (ox_llvm_op(op) == OX_LLVM_ADD)
+        changed |= join_sums(ox_pass_builder(pass), op);
+      else if (ox_llvm_op(op) == OX_LLVM_GEP &&
+               ox_llvm_type_kind(ox_op_result_type(op, 0)) == OX_LLVM_PTR_TYPE)
         changed |=
             fold(ox_pass_builder(pass), tree, layout, op,
                  ox_llvm_address_space(ox_op_result_type(op, 0)) == OX_SHARED ? shared_bits : 64);

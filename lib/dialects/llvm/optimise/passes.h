@@ -12,6 +12,9 @@ bool ox_fold_addresses(OxPass *pass, OxOp *function);
 bool ox_forward_memory(OxPass *pass, OxOp *function);
 bool ox_merge_accesses(OxPass *pass, OxOp *function);
 bool ox_branches_to_selects(OxPass *pass, OxOp *function);
+bool ox_thread_jumps(OxPass *pass, OxOp *function);
+bool ox_sink_integers(OxPass *pass, OxOp *function);
+bool ox_reduce_strength(OxPass *pass, OxOp *function);
 bool ox_fuse_multiply_adds(OxPass *pass, OxOp *function);
 
 /// A step of --free-locals. It says whether it has copied a loop.

@@ -13,6 +13,7 @@ enum {
   MAX_BLOCKS = 8192,
   MAX_OPS = 65536,
   MAX_ROUNDS = 32,
+  MAX_TRIPS = 1 << 14, // that are counted
   // All requests in a function may add this many ops, and this many more for each that it had.
   FREE_GROWTH = 1 << 18,
   GROWTH_PER_OP = 64,
@@ -25,7 +26,8 @@ typedef struct Request {
   bool waits;      // for a loop inside it, which this round changes
   bool below_full; // a loop around it is to be unrolled fully, which may make its bounds constant
   size_t copies;   // of the body, the original among them
-  bool counted;    // `exit` is set; unless `full`, the original stays as the remainder
+  bool counted;    // `exit` is set
+  size_t trips;    // how often it is reached, if that is constant
   OxCountedExit exit;
 } Request;
 
@@ -98,7 +100,7 @@ static const char *plan_full(const Unroller *u, Request *r) {
   for (size_t cursor = 0; ox_next_counted_exit(u->tree, u->loops, r->loop, &cursor, &exit);) {
     size_t trips = ox_trip_count(r->loop, &exit, MAX_COPIES + 1);
     if (trips && (!r->counted || trips < r->copies)) {
-      r->copies = trips;
+      r->copies = r->trips = trips;
       r->exit = exit;
       r->counted = true;
     }
@@ -108,7 +110,16 @@ static const char *plan_full(const Unroller *u, Request *r) {
                       "value (as after --mem2reg), with a constant start, step and bound";
 }
 
+// The original stays, for the iterations that do not fill all copies.
+static bool has_remainder(const Request *r) { return r->counted && !r->trips; }
+
 static void plan_partial(const Unroller *u, Request *r, bool convergent) {
+  for (size_t cursor = 0;
+       !r->counted && ox_next_counted_exit(u->tree, u->loops, r->loop, &cursor, &r->exit);) {
+    size_t trips = ox_trip_count(r->loop, &r->exit, MAX_TRIPS);
+    r->trips = trips <= MAX_TRIPS ? trips : 0;
+    r->counted = r->trips;
+  }
   // With a remainder, threads that ran an op together could end up in different copies of it.
   for (size_t cursor = 0; !convergent && !r->counted &&
                           ox_next_counted_exit(u->tree, u->loops, r->loop, &cursor, &r->exit);)
@@ -239,7 +250,7 @@ static void end_entrance(Unroller *u, const Request *r, OxBlock *entrance, OxBlo
     args[i] = ox_block_arg(entrance, i);
   ox_builder_set_point(u->b, entrance, NULL);
   ox_builder_set_loc(u->b, r->loc);
-  if (r->counted && !r->full)
+  if (has_remainder(r))
     ox_build_guard(u->b, &r->exit, args[ox_value_index(r->exit.counter)], r->copies, &test);
   ox_begin(u->b, test ? "mir.cond_br" : "mir.br");
   ox_add_operands(u->b, &test, test != NULL);
@@ -252,22 +263,24 @@ static void end_entrance(Unroller *u, const Request *r, OxBlock *entrance, OxBlo
 // The original stays as the last copy, or as the remainder.
 static void unroll(Unroller *u, const Request *r, size_t first_family, size_t end_family) {
   OxBlock *const *blocks = ox_loop_blocks(r->loop);
-  bool remainder = r->counted && !r->full;
+  bool remainder = has_remainder(r);
   size_t size = ox_loop_block_count(r->loop), count = r->copies - !remainder;
   OxBlock *entrance = new_entrance(r), *next = remainder ? entrance : blocks[0];
   Copy *copies = OX_NEW(u->arena, Copy, count);
   for (size_t i = 0; i < count; i++)
     copies[i] = copy_loop(u, r, first_family, end_family);
+  // With a constant count, it is known which copy leaves.
+  size_t leaver = r->trips ? (r->trips - 1) % r->copies : SIZE_MAX;
   for (size_t i = count; i--; next = copies[i].blocks[0]) {
     go_on_to(copies[i].blocks, size, next);
-    if (r->counted)
+    if (r->counted && i != leaver)
       ox_take_branch(u->pass, copies[i].branch, &ox_mir_branch, r->exit.inside);
   }
   end_entrance(u, r, entrance, next);
-  if (r->full)
-    ox_take_branch(u->pass, r->exit.branch, &ox_mir_branch, !r->exit.inside);
-  else if (!remainder)
+  if (!r->full && !remainder)
     go_on_to(blocks, size, entrance);
+  if (r->full || leaver < count)
+    ox_take_branch(u->pass, r->exit.branch, &ox_mir_branch, r->exit.inside ^ r->full);
   u->any_full |= r->full;
 }
 
@@ -350,6 +363,13 @@ static bool check_hints(void *data, OxRegion *region) {
   return any;
 }
 
+// What the copies of an inner loop leave behind would be copied again with each loop around it.
+static void tidy(OxPass *pass, OxOp *root) {
+  ox_erase_dead(pass, root);
+  ox_simplify_cfg(pass, root, &(bool){false});
+  ox_merge_equal_ops(pass, root);
+}
+
 bool ox_unroll(OxPass *pass, OxOp *root) {
   Unroller u = {pass, ox_pass_arena(pass), ox_pass_builder(pass), .budget = FREE_GROWTH,
                 .any_full = true};
@@ -361,6 +381,8 @@ bool ox_unroll(OxPass *pass, OxOp *root) {
   for (size_t round = 0; more && round < MAX_ROUNDS; round++) {
     if (u.any_full)
       ox_propagate_constants(pass, root);
+    if (u.any_full && round)
+      tidy(pass, root);
     u.any_full = false;
     more = ox_each_region(root, unroll_region, &u);
   }
