@@ -41,9 +41,17 @@ static bool legalise(OxJob *job) {
   return true;
 }
 
+// These hints to the caches were measured on sm_90, and count on an L2 cache as large as its.
+static bool tune(OxJob *job) {
+  OxOptLevel level = job->options.opt_level;
+  return level == OX_O0 || level == OX_O1 || !job->has_nvvm || ox_arch_number(job->arch) < 90 ||
+         job->options.format == OX_TO_LLVM_IR || ox_job_has(job, OX_COMPILE_DEBUG) ||
+         ox_run_job_passes(job, job->module, "prefetch-blocks,cache-sweeps", true);
+}
+
 static bool prepare_for_gpu(OxJob *job) {
   ox_own_module(job);
-  if (!check_triple(job) || !choose_arch(job) ||
+  if (!check_triple(job) || !choose_arch(job) || !tune(job) ||
       (job->backend->optimise && !job->backend->optimise(job)))
     return false;
   ox_start_clock(job);

@@ -16,6 +16,14 @@ LANE_TEST(is_ints, is_fixed(type) || ox_type_class(lane) == OX_TYPE_INDEX)
 LANE_TEST(is_floats, ox_type_class(lane) == OX_TYPE_FLOAT)
 LANE_TEST(is_bools, is_fixed(type) && ox_type_width(lane) == 1)
 
+static bool is_memref(const OxType *type) { return ox_type_class(type) == OX_TYPE_MEMREF; }
+static OxType *numbers_in(OxType *type) { return is_memref(type) ? ox_type_element(type) : type; }
+static bool holds_ints(OxType *type) { return is_ints(numbers_in(type)); }
+
+static bool holds_bits(OxType *type) {
+  return is_fixed(numbers_in(type)) || is_floats(numbers_in(type));
+}
+
 static OxType *truth_of(OxType *type) {
   return ox_with_lane(type, ox_int_type(ox_type_context(type), 1, OX_SIGNLESS));
 }
@@ -31,6 +39,10 @@ static const OxConstraintDef constraints[] = {
      .accepts_type = is_ints},
     {"floats", "a float, or a vector or tensor of them", .accepts_type = is_floats},
     {"bools", "i1, or a vector or tensor of it", .accepts_type = is_bools},
+    {"any_ints", "a signless integer or an index, or a vector, tensor or memref of them",
+     .accepts_type = holds_ints},
+    {"any_bits", "a signless integer or a float, or a vector, tensor or memref of them",
+     .accepts_type = holds_bits},
     {"truth", "i1 in the same shape", .derive = truth_of},
     {"number", "an integer, a float or dense elements", .accepts_attr = is_number},
 };
@@ -80,19 +92,34 @@ OxValue *ox_arith_constant(OxBuilder *b, OxAttr *value, OxType *type) {
 // ---- Casts ----
 
 static int growth(const OxOp *op) {
-  return (int)ox_type_width(ox_lane_of(ox_op_result_type(op, 0))) -
-         (int)ox_type_width(ox_lane_of(ox_op_operand_type(op, 0)));
+  return (int)ox_type_width(ox_lane_of(numbers_in(ox_op_result_type(op, 0)))) -
+         (int)ox_type_width(ox_lane_of(numbers_in(ox_op_operand_type(op, 0))));
+}
+
+static bool keeps_shape(OxOp *op, const OxSymbolTable *symbols) {
+  const OxType *from = ox_op_operand_type(op, 0), *to = ox_op_result_type(op, 0);
+  if (!is_memref(from) && !is_memref(to))
+    return ox_verify_shapes(op, symbols);
+  bool same = is_memref(from) && is_memref(to) && ox_type_rank(from) == ox_type_rank(to);
+  for (size_t i = 0; same && i < ox_type_rank(from); i++) {
+    int64_t here = ox_type_dim(from, i), there = ox_type_dim(to, i);
+    same = here == there || here == OX_DYNAMIC || there == OX_DYNAMIC;
+  }
+  return same || ox_op_error(op, "needs operands and results of one shape, not %s and %s",
+                             ox_type_str(from), ox_type_str(to));
 }
 
 #define CAST_CHECK(name, test, message)                                                            \
   static bool name(OxOp *op, const OxSymbolTable *symbols) {                                       \
-    return ox_verify_shapes(op, symbols) && ((test) || ox_op_error(op, message));                  \
+    return keeps_shape(op, symbols) && ((test) || ox_op_error(op, message));                       \
   }
 
 CAST_CHECK(widens, growth(op) > 0, "needs a result that is wider than its operand")
 CAST_CHECK(narrows, growth(op) < 0, "needs a result that is narrower than its operand")
 CAST_CHECK(keeps_width, growth(op) == 0, "needs a result that is as wide as its operand")
-CAST_CHECK(has_one_index, is_index(ox_op_operand_type(op, 0)) != is_index(ox_op_result_type(op, 0)),
+CAST_CHECK(has_one_index,
+           is_index(numbers_in(ox_op_operand_type(op, 0))) !=
+               is_index(numbers_in(ox_op_result_type(op, 0))),
            "casts between an index and an integer")
 
 static OxFolded fold_bitcast(OxOp *op, OxAttr *const *constants) {
@@ -105,7 +132,26 @@ static OxFolded fold_bitcast(OxOp *op, OxAttr *const *constants) {
       ox_bits_attr(ox_op_context(op), type, &(uint64_t){ox_attr_word(constants[0], 0)}, 1)};
 }
 
+// The result is the same memory, so each element must lie where it did.
+static bool lower_memref_cast(OxLowering *l, OxOp *op) {
+  OxType *from = ox_op_operand_type(op, 0), *to = ox_op_result_type(op, 0);
+  OxType *here = ox_lowered_type(l, numbers_in(from)), *there = ox_lowered_type(l, numbers_in(to));
+  if (ox_lane_width(here) != ox_lane_width(there) ||
+      ox_llvm_member_count(here) != ox_llvm_member_count(there) ||
+      ox_memref_layout(from) != ox_memref_layout(to) ||
+      ox_memref_space(from) != ox_memref_space(to))
+    return ox_op_error(op, "can be lowered only between memrefs with one element size, layout and "
+                           "memory space");
+  return ox_lower_to(l, op, ox_lowered(l, op, 0));
+}
+
+static bool lower_index_cast(OxLowering *l, OxOp *op) {
+  return (is_memref(ox_op_result_type(op, 0)) ? lower_memref_cast : ox_lower_int_cast)(l, op);
+}
+
 static bool lower_bitcast(OxLowering *l, OxOp *op) {
+  if (is_memref(ox_op_result_type(op, 0)))
+    return lower_memref_cast(l, op);
   return ox_lower_to(l, op, ox_make_as(l->b, ox_lowered(l, op, 0), ox_lowered_result(l, op)));
 }
 
@@ -340,14 +386,14 @@ static const OxOpDef ops[] = {
          "Rounds toward zero to an unsigned integer; out of range gives poison."),
     CAST("fptosi", "floats", "fixed", "f32 to i32", ox_verify_shapes, PLAIN, S, OP("fptosi"),
          "Rounds toward zero to a signed integer; out of range gives poison."),
-    CAST("index_cast", "ints", "ints", "i32 to index", has_one_index, PLAIN, S,
-         OX_LOWER(ox_lower_int_cast), "Converts between an index and a signed integer."),
-    CAST("index_castui", "ints", "ints", "i32 to index", has_one_index, PLAIN, 0,
-         OX_LOWER(ox_lower_int_cast), "Converts between an index and an unsigned integer."),
+    CAST("index_cast", "any_ints", "any_ints", "i32 to index", has_one_index, PLAIN, S,
+         OX_LOWER(lower_index_cast), "Converts between an index and a signed integer."),
+    CAST("index_castui", "any_ints", "any_ints", "i32 to index", has_one_index, PLAIN, 0,
+         OX_LOWER(lower_index_cast), "Converts between an index and an unsigned integer."),
     {"arith.bitcast", "The same bits as another type.", "%b = arith.bitcast %a : f32 to i32",
-     "in: fixed|floats", "out: fixed|floats",
-     .syntax = "$in attr-dict `:` type($in) `to` type($out)", .traits = OX_PURE,
-     .data = OX_LOWER(lower_bitcast), .verify = keeps_width, .fold = fold_bitcast},
+     "in: any_bits", "out: any_bits", .syntax = "$in attr-dict `:` type($in) `to` type($out)",
+     .traits = OX_PURE, .data = OX_LOWER(lower_bitcast), .verify = keeps_width,
+     .fold = fold_bitcast},
 
     {"arith.cmpi", "Compares integers.", "%less = arith.cmpi slt, %a, %b : i32",
      "lhs: ints, rhs: same(lhs)", "result: truth(lhs)", "predicate: arith.cmpi_predicate",

@@ -131,5 +131,7 @@ static const OxPassDef raise_pass = {
 bool ox_register_nvvm(OxContext *ctx) {
   return ctx && ox_register_llvm(ctx) && ox_register_dialect(ctx, &ox_nvvm_dialect) &&
          ox_register_pass(ctx, &ox_nvvm_convert_pass) && ox_register_pass(ctx, &raise_pass) &&
-         ox_register_pass(ctx, &ox_nvvm_updates_pass);
+         ox_register_pass(ctx, &ox_nvvm_updates_pass) &&
+         ox_register_pass(ctx, &ox_nvvm_prefetch_pass) &&
+         ox_register_pass(ctx, &ox_nvvm_sweeps_pass);
 }

@@ -67,16 +67,19 @@ OxFolded ox_llvm_fold_select(OxOp *op, OxAttr *const *constants) {
 
 OxFolded ox_llvm_fold_extractvalue(OxOp *op, OxAttr *const *constants) {
   enum { MAX_STEPS = 64 };
-  const OxAttr *wanted = ox_get(op, "position");
+  const OxAttr *position = ox_get(op, "position");
+  OxSpan wanted = {ox_attr_bytes(position), ox_attr_size(position)};
   const OxOp *insert = ox_value_op(ox_op_operand(op, 0));
   for (size_t n = 0; n < MAX_STEPS && ox_llvm_op(insert) == OX_LLVM_INSERTVALUE; n++) {
     const OxAttr *set = ox_get(insert, "position");
-    if (set == wanted)
-      return (OxFolded){.value = ox_op_operand(insert, 1)};
-    if (!memcmp(ox_attr_bytes(set), ox_attr_bytes(wanted),
-                OX_MIN(ox_attr_size(set), ox_attr_size(wanted))))
-      break;
-    insert = ox_value_op(ox_op_operand(insert, 0));
+    bool overlaps =
+        !memcmp(ox_attr_bytes(set), wanted.data, OX_MIN(ox_attr_size(set), wanted.size));
+    if (overlaps && ox_attr_size(set) >= wanted.size)
+      return (OxFolded){.value =
+                            ox_attr_size(set) == wanted.size ? ox_op_operand(insert, 1) : NULL};
+    if (overlaps) // it lies within the member
+      wanted = ox_span_between(wanted.data + ox_attr_size(set), ox_span_end(wanted));
+    insert = ox_value_op(ox_op_operand(insert, overlaps));
   }
   return (OxFolded){0};
 }
