@@ -147,6 +147,13 @@ OX_API void ox_op_detach(OxOp *op);
 /// verifier reports.
 OX_API void ox_op_erase(OxOp *op);
 
+/// Is told of each op, result, region, block and argument just before it is freed, by whatever
+/// erases it. It may be called from any of the context's threads, and must not use the library.
+typedef void (*OxEraseWatcher)(void *data, const void *object);
+/// Sets the watcher, with which a binding can tell that a handle has gone stale. NULL removes it.
+/// Destroying the context does not call it.
+OX_API void ox_context_watch_erasing(OxContext *ctx, OxEraseWatcher watcher, void *data);
+
 // ---- Values and uses ----
 
 /// The value's type. NULL has none.

@@ -32,6 +32,9 @@ typedef enum OxPrintFlag {
 
 /// Appends the op's text to `out`. The custom form needs verified IR. `flags` has OxPrintFlag bits.
 OX_API bool ox_print(OxBuffer *out, OxOp *op, unsigned flags);
+/// Appends a type or an attribute, which ox_attr_str() would shorten. A named type appears as its
+/// name. It fails if the text would take more than 256 MiB.
+OX_API bool ox_buffer_attr(OxBuffer *out, const OxAttr *OX_NOT_NULL attr);
 /// Writes the op's text to a file as ox_write_file() does, without holding it all in memory.
 OX_API bool ox_print_to_file(const char *path, OxOp *op, unsigned flags);
 

@@ -57,12 +57,20 @@ OxBlock *ox_block_split(OxOp *op) {
   return block;
 }
 
+void ox_argument_free(OxContext *ctx, OxValue *argument) {
+  if (OX_UNLIKELY(ctx->watcher))
+    ctx->watcher(ctx->watcher_data, argument);
+  ox_pool_free(ctx, argument, sizeof(OxBlockArg));
+}
+
 static void free_argument(OxContext *ctx, OxValue *value) {
   ox_value_replace_uses(value, NULL);
-  ox_pool_free(ctx, value, sizeof(OxBlockArg));
+  ox_argument_free(ctx, value);
 }
 
 void ox_block_free(OxContext *ctx, OxBlock *block) {
+  if (OX_UNLIKELY(ctx->watcher))
+    ctx->watcher(ctx->watcher_data, block);
   while (block->first_edge)
     ox_op_set_successor(block->first_edge->op, ox_edge_index(block->first_edge), NULL);
   for (size_t i = 0; i < block->arg_count; i++)

@@ -61,6 +61,11 @@ void ox_context_destroy(OxContext *ctx) {
 
 void ox_context_allow_unregistered(OxContext *ctx, bool allow) { ctx->allow_unregistered = allow; }
 
+void ox_context_watch_erasing(OxContext *ctx, OxEraseWatcher watcher, void *data) {
+  ctx->watcher = watcher;
+  ctx->watcher_data = data;
+}
+
 void ox_context_map_files(OxContext *ctx, bool map) { ctx->maps_files = map; }
 
 void ox_context_set_threads(OxContext *ctx, unsigned threads) {

@@ -437,7 +437,7 @@ static void swap_arguments(OxConversion *c, OxBlock *block) {
     if (stand_in) {
       stand_in->index = old->index;
       block->args[i] = stand_in;
-      ox_pool_free(c->ctx, old, sizeof(OxBlockArg));
+      ox_argument_free(c->ctx, old);
     } else {
       (erase ? erase : (erase = OX_NEW(c->arena, bool, block->arg_count)))[i] = true;
     }

@@ -135,6 +135,8 @@ struct OxContext {
   bool must_reparse;
   OxDiagnosticHandler handler;
   void *handler_data;
+  OxEraseWatcher watcher;
+  void *watcher_data;
   OxBuffer collected;
   bool reporting_no_memory, lost_diagnostics;
   locale_t c_locale;
@@ -469,6 +471,8 @@ OxBlock *ox_block_alloc(OxContext *ctx);
 void ox_block_free(OxContext *ctx, OxBlock *block);
 OxValue *ox_block_append_arg(OxContext *ctx, OxBlock *block, OxType *type, OxLoc loc);
 void ox_block_unlink(OxBlock *block);
+/// Frees an argument that has no uses.
+void ox_argument_free(OxContext *ctx, OxValue *argument);
 /// The size of a declared group of operands or results, and its first member's index.
 size_t ox_group_range(const OxOp *op, unsigned g, size_t *first);
 

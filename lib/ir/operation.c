@@ -262,7 +262,17 @@ bool ox_op_is_before(OxOp *op, OxOp *other) {
   return op->order < other->order;
 }
 
+static OX_NOINLINE void tell_watcher(const OxContext *ctx, const OxOp *op) {
+  for (size_t i = 0; i < op->result_count; i++)
+    ctx->watcher(ctx->watcher_data, OX_RESULT(op, i));
+  for (size_t i = 0; i < op->region_count; i++)
+    ctx->watcher(ctx->watcher_data, &OX_REGIONS(op)[i]);
+  ctx->watcher(ctx->watcher_data, op);
+}
+
 static void free_op(OxOp *op) {
+  if (OX_UNLIKELY(op->kind->ctx->watcher))
+    tell_watcher(op->kind->ctx, op);
   release_operands(op);
   for (size_t i = 0; i < op->edge_count; i++)
     edge_unlink(&OX_EDGES(op)[i]);

@@ -167,7 +167,34 @@ START_TEST(each_small_float_comes_back_and_halfway_goes_to_even) {
 }
 END_TEST
 
-UNIT_MAIN(a_row_can_be_read_back, an_op_with_two_results_folds,
+static void note_erased(void *erased, const void *object) { ox_map_set(erased, object, erased); }
+
+START_TEST(a_watcher_hears_of_all_that_a_pass_erases) {
+  OxOp *module = unit_parse("mir.func private @f(%x: ui8) {\nmir.br ^next(%x)\n^next(%y: ui8):\n"
+                            "%z = mir.add %y, %y : ui8\nmir.return\n}");
+  OxOp *add = unit_find(module, "mir.add"), *function = ox_op_parent(add);
+  const void *inside[] = {add,      ox_op_result(add, 0),      ox_op_operand(add, 0),
+                          function, ox_op_region(function, 0), ox_op_block(add)};
+  OxMap *erased = ox_map_create(ox_arena_create(ctx));
+  ox_context_watch_erasing(ctx, note_erased, erased);
+  ASSERT_OK(ox_run_passes(module, "symbol-dce"));
+  for (size_t i = 0; i < sizeof inside / sizeof *inside; i++)
+    ck_assert(ox_map_get(erased, inside[i]));
+  ck_assert(!ox_map_get(erased, module));
+}
+END_TEST
+
+START_TEST(a_long_attribute_prints_whole) {
+  char letters[1000] = {0};
+  OxAttr *string = ox_string_attr(ctx, memset(letters, 'a', sizeof letters - 1));
+  OxBuffer text = {.ctx = ctx};
+  ASSERT_OK(ox_buffer_attr(&text, string));
+  ck_assert_ptr_eq(ox_attr_from_text(ctx, ox_buffer_string(&text)), string);
+}
+END_TEST
+
+UNIT_MAIN(a_watcher_hears_of_all_that_a_pass_erases, a_long_attribute_prints_whole,
+          a_row_can_be_read_back, an_op_with_two_results_folds,
           builders_infer_types_and_set_optional_attributes, two_modules_have_structs_of_one_name,
           a_callback_always_returns_by_itself, a_conversion_turns_one_value_into_several,
           each_small_float_comes_back_and_halfway_goes_to_even)

@@ -434,3 +434,23 @@ const char *ox_attr_str(const OxAttr *attr) {
     ox_protect_step(attr->ctx, spell_briefly, &brief);
   return brief.text;
 }
+
+typedef struct Whole {
+  OxPrinter printer;
+  const OxAttr *attr;
+} Whole;
+
+static bool spell_whole(void *data) {
+  Whole *whole = data;
+  ox_print_attr(&whole->printer, whole->attr);
+  return !is_full(&whole->printer) ||
+         ox_error(whole->attr->ctx, OX_UNKNOWN_LOC, "the text of an attribute is too long");
+}
+
+bool ox_buffer_attr(OxBuffer *out, const OxAttr *attr) {
+  Whole whole = {{.out = *out, .ctx = attr->ctx, .limit = out->size + (256 << 20)}, attr};
+  bool ok = ox_protect(attr->ctx, spell_whole, &whole);
+  whole.printer.out.size = ok ? whole.printer.out.size : out->size;
+  *out = whole.printer.out;
+  return ok;
+}

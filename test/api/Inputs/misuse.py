@@ -18,7 +18,7 @@ command += [f"-I{root}" for root in roots] + [f"-include{header}" for header in 
 unit = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 CALLBACKS = "OxAllocator OxAnalysis OxPattern OxConversionRule OxTypeRule OxDiagnosticHandler"
-CALLBACKS += " OxPassObserver OxPartsRule"
+CALLBACKS += " OxPassObserver OxPartsRule OxEraseWatcher"
 SIZED = re.compile(r"const (Ox\w+Options|OxDialectDef|OxPassDef) \*$")
 
 
