@@ -5,6 +5,7 @@ project(ox VERSION 0.1.0 LANGUAGES C
 option(OX_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 option(OX_TESTS "Build the unit tests, if Check is installed" ${PROJECT_IS_TOP_LEVEL})
 option(OX_INSTALL "Add the rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
+option(OX_PYTHON "Build the Python package, into python/ in the build folder" OFF)
 option(OX_ASSERTIONS "Check the library's invariants in a release build too" $ENV{OX_ASSERTIONS})
 set(OX_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -146,6 +147,9 @@ set_source_files_properties(tools/ox-explore/page.c PROPERTIES OBJECT_DEPENDS "$
 include(cmake/oxEmbed.cmake)
 if(OX_INSTALL)
   include(cmake/install.cmake)
+endif()
+if(OX_PYTHON)
+  add_subdirectory(bindings/python)
 endif()
 if(OX_TESTS)
   add_subdirectory(test)

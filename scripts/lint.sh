@@ -20,7 +20,7 @@ each() {
 each '\.(c|h|cu|cpp)$' clang-format --dry-run --Werror
 # Inputs/ holds programs for the tests to compile, some of them odd on purpose, and
 # examples/embed includes a header that only its own build makes.
-batch=8 each '^((lib|tools|examples/(dialect|frontend))/.*|(bench/[^/]*|test/(unit|plugin|fuzz))/[^/]*)\.c$' \
+batch=8 each '^((lib|tools|bindings|examples/(dialect|frontend))/.*|(bench/[^/]*|test/(unit|plugin|fuzz))/[^/]*)\.c$' \
   clang-tidy --quiet -p build "--extra-arg=-I$PWD/build/include" "--extra-arg=-I$PWD/build/generated" \
   --extra-arg=-isystem/usr/lib/llvm-22/include
 each '\.py$' ruff check --quiet
@@ -29,5 +29,10 @@ each '(\.(sh|bash)|^\.ci/run)$' shellcheck --external-sources
 # Scripts import their neighbours, so mypy takes a folder at a time.
 while read -r folder; do
   each "^$folder/[^/]*\.py$" mypy --no-error-summary
-done < <(printf '%s\n' "${files[@]}" | sed -n 's|/[^/]*\.py$||p' | sort -u)
+done < <(printf '%s\n' "${files[@]}" | sed -n 's|/[^/]*\.py$||p' | grep -vE '^(bindings|bench|examples|test)/python' | sort -u)
+# The package's stubs are generated, so mypy reads it from the build, beside all that uses it.
+if printf '%s\n' "${files[@]}" | grep -E '^(bindings|bench|examples|test)/python/' >/dev/null; then
+  mypy --strict --no-error-summary build/python/oxir bindings/python/*.py {bench,examples}/python \
+    test/python/Inputs || status=1
+fi
 exit $status

@@ -3,7 +3,12 @@
 
 install_to_build() { install_packages gcc libc6-dev make cmake libllvm22; }
 
+install_for_wheels() {
+  install_packages gcc g++ libc6-dev make python3-dev python3-pip llvm-22-dev libzstd-dev zlib1g-dev
+}
+
 install_to_test() {
+  install_for_wheels
   install_packages gcc g++ libc6-dev make cmake ninja-build pkg-config git file dpkg-dev check \
     llvm-22 llvm-22-dev llvm-22-tools clang-22 mlir-22-tools libmlir-22-dev \
     libstb-dev libxxhash-dev fonts-dejavu-core sound-theme-freedesktop \

@@ -36,6 +36,8 @@ if [ ${#options[@]} -gt 0 ]; then
   options+=(-DCMAKE_BUILD_TYPE=Debug)
   shift
 fi
+# Python cannot load a library that needs a sanitizer's runtime.
+[[ ${options[*]} == *OX_SANITIZE* ]] || options+=(-DOX_PYTHON=ON)
 [[ " $*" != *" test"* ]] || tests=()
 
 install_to_test

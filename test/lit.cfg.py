@@ -25,6 +25,7 @@ config.test_exec_root = str(build / "test-output")
 config.environment = os.environ | {
     "PATH": path,
     "OX_CACHE": "",
+    "PYTHONPATH": str(build / "python"),
     "ASAN_OPTIONS": "abort_on_error=1:protect_shadow_gap=0",
     "TSAN_OPTIONS": "halt_on_error=1:abort_on_error=1",
     "UBSAN_OPTIONS": "abort_on_error=1:print_stacktrace=1",
@@ -32,6 +33,7 @@ config.environment = os.environ | {
 config.substitutions += [
     ("%install", "source %root/test/package/Inputs/install.sh %build %t"),
     ("%test-opt", "ox-opt --load-plugin=%build/lib/test-dialect.so"),
+    ("%pytest", "python3 -m pytest --quiet -p no:cacheprovider"),
     ("%root", str(root)),
     ("%build", str(build)),
 ]

@@ -23,9 +23,11 @@ typedef struct PartDef {
 // The folders cover NVIDIA's installers, Debian, conda, and pip's wheels for CUDA 13 (one shared
 // folder) and 12 (a folder for each wheel).
 static const PartDef part_defs[OX_PART_COUNT] = {
-    [OX_PART_LLVM] = {"LLVM", "OX_LLVM", LIBRARY,
-                      "libLLVM.so.22.1:libLLVM.so.21.1:libLLVM.so.23.1:libLLVM.so:libLLVM.so.24.1",
-                      "lib:lib64:.", "install LLVM 21, 22 or 23 (libllvm22 from apt or conda)"},
+    [OX_PART_LLVM] =
+        {"LLVM", "OX_LLVM", LIBRARY,
+         "libLLVM.so.22.1:libLLVM.so.21.1:libLLVM.so.23.1:libLLVM.so:libLLVM.so.24.1",
+         "lib:lib64:.",
+         "install LLVM 21, 22 or 23 (libllvm22 from apt or conda, or the wheel oxir-llvm)"},
     [OX_PART_DRIVER] = {"the CUDA driver", "OX_CUDA_DRIVER", LIBRARY, "libcuda.so.1", ".",
                         "install NVIDIA's driver"},
     [OX_PART_NVVM] = {"libNVVM", "OX_LIBNVVM", LIBRARY, "libnvvm.so.4:libnvvm.so",
@@ -202,15 +204,27 @@ static bool try_loader(Search *s) {
   return false;
 }
 
+// pip puts ox's library in oxir/lib, and other wheels beside that package.
+static bool try_wheel(Search *s, const char *package) {
+  static const char own[] = "/oxir/lib/liboxir.so";
+  Dl_info self;
+  char path[4096];
+  if (!dladdr(own, &self) || !realpath(self.dli_fname, path) || !strstr(path, own))
+    return false;
+  *strstr(path, own) = 0;
+  return try_root(s, join(s, path, package));
+}
+
 static bool search_llvm(Search *s) {
-  return try_loader(s) || try_path(s, "llvm-config:llc") || try_root(s, variable("CONDA_PREFIX")) ||
-         try_patterns(s, "", llvm_places);
+  return try_wheel(s, "oxir_llvm") || try_loader(s) || try_path(s, "llvm-config:llc") ||
+         try_root(s, variable("CONDA_PREFIX")) || try_patterns(s, "", llvm_places);
 }
 
 static bool search_toolkit(Search *s) {
   const char *home = variable("HOME");
   return try_root(s, variable("CUDA_HOME")) || try_root(s, variable("CUDA_PATH")) ||
-         try_path(s, "ptxas:nvcc") || try_root(s, variable("CONDA_PREFIX")) ||
+         try_wheel(s, "nvidia/cu13") || try_path(s, "ptxas:nvcc") ||
+         try_root(s, variable("CONDA_PREFIX")) ||
          try_patterns(s, variable("VIRTUAL_ENV"), wheel_folders) ||
          try_patterns(s, variable("CONDA_PREFIX"), wheel_folders) ||
          try_patterns(s, "", cuda_places) || try_loader(s) ||

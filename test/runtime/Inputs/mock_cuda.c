@@ -32,6 +32,7 @@ struct CUmod_st {
 static _Thread_local CUcontext current;
 static int references;
 static float now;
+__attribute__((visibility("default"))) CUstream mock_last_stream; // of a launch
 
 static CUresult planted(const char *function) {
   const char *fail = getenv("MOCK_FAIL");
@@ -226,6 +227,7 @@ static void print_arguments(CUfunction function, void **args) {
 CUresult cuLaunchKernelEx(const CUlaunchConfig *c, CUfunction function, void **args, void **extra) {
   if (enter(__func__) || (int)c->shared > function->dynamic_shared)
     return INVALID_VALUE;
+  mock_last_stream = c->stream;
   printf("launch %s grid=%u,%u,%u block=%u,%u,%u shared=%u", function->name, c->grid[0], c->grid[1],
          c->grid[2], c->block[0], c->block[1], c->block[2], c->shared);
   for (unsigned i = 0; i < c->attribute_count; i++) {

@@ -1,0 +1,65 @@
+"""Launches on the mock of the driver, whose memory is the host's, with arrays that say "GPU"."""
+
+import ctypes
+import os
+import sys
+from typing import Any
+
+import numpy as np
+import pytest
+
+import oxir
+
+last_stream = ctypes.c_size_t.in_dll(ctypes.CDLL(os.environ["OX_CUDA_DRIVER"]), "mock_last_stream")
+pointer_of = ctypes.pythonapi.PyCapsule_GetPointer
+pointer_of.restype, pointer_of.argtypes = ctypes.c_void_p, [ctypes.py_object, ctypes.c_char_p]
+
+
+class Interface:
+    def __init__(self, values: Any, stream: int | None = None) -> None:
+        self.__cuda_array_interface__ = values.__array_interface__ | {"stream": stream}
+
+
+class Capsule:
+    """An export of an older DLPack, which has no keyword but `stream`."""
+
+    def __init__(self, values: Any, gpu: int = 0) -> None:
+        self.values, self.gpu, self.asked = values, gpu, 0
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return 2, self.gpu
+
+    def __dlpack__(self, stream: int) -> object:
+        self.asked, capsule = stream, self.values.__dlpack__()
+        place = (ctypes.c_int32 * 2).from_address(pointer_of(capsule, b"dltensor") + 8)
+        place[0], place[1] = 2, self.gpu
+        return capsule
+
+
+class Stream:
+    cuda_stream = 0x70000
+
+
+kernel = oxir.load(sys.argv[1], backend="direct").vecadd
+x, out = np.arange(4, dtype="f4"), np.zeros(4, "f4")
+own, exported = oxir.device().array(x), Capsule(out)
+kernel[(2, 3), 32, 64](Interface(x), own, exported, cluster=2)
+assert (out == 2 * x).all() and (exported.asked, last_stream.value) == (1, 0)
+kernel[1, 32](Interface(x, 0x50000), exported, own)
+assert (own.numpy() == 3 * x).all() and exported.asked == last_stream.value == 0x50000
+kernel[1, 32](Interface(x, 0x50000), exported, own, stream=Stream())
+assert exported.asked == last_stream.value == 0x70000
+
+for words, arrays in (
+    ("different devices", (own, own, out)),
+    ("different devices", (own, Capsule(x, 1), exported)),
+    ("read-only", (own, own, Interface(np.broadcast_to(x, 4)))),
+):
+    with pytest.raises(ValueError, match=words):
+        kernel[1, 32](*arrays)
+with pytest.raises(ValueError, match="host's memory"):
+    kernel[1, 32](own, own, own, check=True)
+with pytest.raises(ValueError, match="program is on gpu:0, but the arrays are on cpu"):
+    oxir.load(sys.argv[1], "gpu", backend="direct").vecadd[1, 32](x, x, x)
+with pytest.raises(oxir.Error, match="no GPU 1"):
+    kernel[1, 32](*[Capsule(x, 1)] * 3)
