@@ -26,6 +26,15 @@ batch=8 each '^((lib|tools|bindings|examples/(dialect|frontend))/.*|(bench/[^/]*
 each '\.py$' ruff check --quiet
 each '\.py$' ruff format --quiet --diff
 each '(\.(sh|bash)|^\.ci/run)$' shellcheck --external-sources
+# Debian's Rust does this, so that a new release of rustup's cannot change the result.
+for workspace in bindings examples bench; do
+  printf '%s\n' "${files[@]}" | grep -E "^$workspace/rust/" >/dev/null || continue
+  (
+    export PATH=/usr/bin:$PATH:/usr/local/cuda/bin OX_BUILD=$PWD/build CARGO_TARGET_DIR=$PWD/build/rust/lint
+    cd $workspace/rust && cargo fmt --check --all &&
+      cargo clippy --quiet --workspace --all-targets -- --deny warnings
+  ) || status=1
+done
 # Scripts import their neighbours, so mypy takes a folder at a time.
 while read -r folder; do
   each "^$folder/[^/]*\.py$" mypy --no-error-summary

@@ -12,7 +12,7 @@ install_to_test() {
   install_packages gcc g++ libc6-dev make cmake ninja-build pkg-config git file dpkg-dev check \
     llvm-22 llvm-22-dev llvm-22-tools clang-22 mlir-22-tools libmlir-22-dev \
     libstb-dev libxxhash-dev fonts-dejavu-core sound-theme-freedesktop \
-    gdb chromium graphviz rustc-web rust-web-src python3 python3-venv time
+    gdb chromium graphviz rustc-web cargo-web python3 python3-venv time
   if ! cmp -s scripts/requirements.txt .venv/requirements.txt; then
     echo "Installing into .venv/: $(grep -v '^#' scripts/requirements.txt | xargs)"
     python3 -m venv .venv
@@ -28,7 +28,7 @@ install_llvm() {
   [ -d "$OX_LLVM/lib" ] || micromamba create --quiet --yes --prefix "$OX_LLVM" -c conda-forge "libllvm$1"
 }
 
-install_to_lint() { install_packages clang-format clang-tidy shellcheck; }
+install_to_lint() { install_packages clang-format clang-tidy shellcheck rustfmt-web rust-web-clippy; }
 
 # Debian 12 has LLVM 22 in its security suite, which a root made by debootstrap does not list.
 add_security_suite() {

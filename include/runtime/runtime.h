@@ -129,6 +129,9 @@ typedef struct OxProgramOptions {
   bool check;
   OxOutputHandler output; ///< NULL drops what kernels print on the CPU
   void *output_data;
+  /// With `check`: a kernel may still reach the host memory that it could reach without. Those
+  /// accesses are not checked for races.
+  bool host_memory;
 } OxProgramOptions;
 
 /// Compiles a verified module for the device. The module is not changed and not kept. On the CPU a

@@ -180,8 +180,11 @@ static void put_numbers(Writer *w, const char *name, const char *node) {
 }
 
 void ox_ll_versions(Writer *w, bool debug_info) {
+  // The first number says how modules merge, and must be nvcc's for LTOIR to link.
   if (debug_info)
-    put_numbers(w, "llvm.module.flags", "!{i32 2, !\"Debug Info Version\", i32 3}");
+    put_numbers(w, "llvm.module.flags",
+                w->nvvm ? "!{i32 1, !\"Debug Info Version\", i32 3}"
+                        : "!{i32 2, !\"Debug Info Version\", i32 3}");
   if (w->nvvm)
     put_numbers(w, "nvvmir.version",
                 debug_info ? "!{i32 2, i32 0, i32 3, i32 1}" : "!{i32 2, i32 0}");

@@ -40,7 +40,15 @@ def struct(**types: Any) -> Any:
 
 Three = c_uint32 * 3
 Shape = struct(size=c_size_t, grid=Three, block=Three, cluster=Three, together=c_bool, at=c_size_t)
-Options = struct(size=c_size_t, compile=c_void_p, cache=c_void_p, check=c_bool)
+Options = struct(
+    size=c_size_t,
+    compile=c_void_p,
+    cache=c_void_p,
+    check=c_bool,
+    output=c_void_p,
+    output_data=c_void_p,
+    host_memory=c_bool,
+)
 Argument = struct(data=c_void_p, size=c_size_t)
 
 
@@ -122,8 +130,8 @@ class Guards(unittest.TestCase):
         self.addCleanup(ox.ox_device_close, self.device)
         self.program = self.load(self.text)
 
-    def load(self, text: bytes, check: bool = False) -> Any:
-        options = byref(Options(ctypes.sizeof(Options), check=check))
+    def load(self, text: bytes, check: bool = False, host_memory: bool = False) -> Any:
+        options = byref(Options(ctypes.sizeof(Options), check=check, host_memory=host_memory))
         size = c_size_t(len(text))
         if b".entry" in text:
             return ox.ox_program_load_image_with(self.device, b"k.ptx", text, size, options)
@@ -305,6 +313,13 @@ class Guards(unittest.TestCase):
         self.assertTrue(ox.ox_device_unregister(self.device, address(host)))
         self.assertIn("in no buffer", self.launch("bounded", host, 12))
         self.assertFalse(ox.ox_device_unregister(self.device, address(host)))
+
+    def test_the_checker_may_allow_host_memory(self) -> None:
+        host, own = np.zeros(12, np.int32), self.allocate(12)
+        self.program = self.load(self.text, check=True, host_memory=True)
+        self.assertEqual(self.launch("bounded", host, 12), "")
+        self.assertEqual(list(host), [*range(12)])
+        self.assertIn("offset 48 of a buffer of 48 bytes", self.launch("bounded", own, 13))
 
     def test_a_file_that_is_mapped_for_reading(self) -> None:
         mapped = np.memmap(SOURCE, np.int32, "r", shape=16)

@@ -140,6 +140,9 @@ static OxReach check_global(OxAccess *a, uint64_t base) {
     object = ox_find_object(a->block, a->address);
   OxRange range = object.range;
   if (!fits(range, a)) {
+    if (!based && a->block->launch->program->options.host_memory &&
+        ox_may_reach(a->block, a->address, a->size, a->mode & OX_ACCESS_WRITE))
+      return (OxReach){0};
     if (based || distance(range, a->address) <= NEARBY)
       OX_FATAL(a->block, a->site, a->thread,
                "out-of-bounds %s of %" PRIu64 " bytes in global memory: offset %" PRId64

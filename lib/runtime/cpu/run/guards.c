@@ -157,7 +157,8 @@ static OxArea find_foreign(OxCpuWorker *worker, const Access *a) {
 
 static OxArea find_global(OxCpuBlock *block, const Access *a) {
   OxArea area = find_owned(block->launch, a);
-  return covers(area, a) || block->races ? area : find_foreign(block->worker, a);
+  bool owned_only = block->races && !block->launch->program->options.host_memory;
+  return covers(area, a) || owned_only ? area : find_foreign(block->worker, a);
 }
 
 bool ox_may_reach(OxCpuBlock *block, uint64_t address, uint64_t size, bool writes) {
