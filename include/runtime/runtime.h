@@ -219,6 +219,9 @@ typedef struct OxLaunchOptions {
   uint32_t cluster[3]; ///< blocks in a cluster; all 0 for the kernel's own, or none
   bool cooperative;    ///< all blocks run at once, so that they may wait for each other
   size_t shared;       ///< dynamic shared memory in bytes
+  /// Runs a variant of the kernel that is compiled for this shape, these integers and lengths, and
+  /// the pointers' alignment. A kernel keeps up to 8 variants; where none serves, it runs itself.
+  bool specialise;
 } OxLaunchOptions;
 
 /// The bytes of one parameter. For a pointer, `data` points at the pointer.
@@ -237,6 +240,8 @@ OX_API bool ox_launch_set_arg(OxLaunch *launch, size_t index, const void *data, 
 /// failed assertion, a wild access, a stack overflow, a deadlock, ox_device_cancel() or a finding
 /// of `check`.
 OX_API bool ox_launch_run(OxLaunch *launch, OxStream *stream);
+/// Whether a variant was chosen when the launch was created or last run.
+OX_API bool ox_launch_is_specialised(const OxLaunch *launch);
 /// Frees a launch early. NULL is allowed.
 OX_API void ox_launch_destroy(OxLaunch *launch);
 /// Creates a launch, runs it and destroys it.

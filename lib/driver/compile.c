@@ -190,6 +190,8 @@ static bool lower_front(Call *call) {
   return ox_lower_module(&call->job, &call->job.module, &ox_mir_dialect);
 }
 
+static bool lower_fully(Call *call) { return ox_lower_module(&call->job, &call->job.module, NULL); }
+
 static bool prepare_for_cpu(Call *call) {
   return ox_read_inputs(&call->job) && ox_prepare_module(&call->job);
 }
@@ -237,6 +239,11 @@ bool ox_assemble_ptx(OxBuffer *code, const OxCompileOptions *options) {
 
 bool ox_lower_front(OxOp *module, const OxCompileOptions *options, bool for_cpu) {
   return run((Call){{.module = module, .owns_module = true, .for_cpu = for_cpu}, lower_front},
+             options);
+}
+
+bool ox_lower_fully(OxOp *module, const OxCompileOptions *options, bool for_cpu) {
+  return run((Call){{.module = module, .owns_module = true, .for_cpu = for_cpu}, lower_fully},
              options);
 }
 

@@ -9,6 +9,8 @@
 /// Lowers the dialects that were registered after `mir`, which leaves each kernel's parameters as
 /// its author declared them.
 bool ox_lower_front(OxOp *module, const OxCompileOptions *options, bool for_cpu);
+/// Lowers all dialects, which leaves `llvm` and `nvvm` ops.
+bool ox_lower_fully(OxOp *module, const OxCompileOptions *options, bool for_cpu);
 /// Lowers, links and legalises a module for the CPU executor: `llvm` and `nvvm` ops are left.
 bool ox_prepare_for_cpu(OxOp *module, const OxCompileOptions *options);
 /// Replaces PTX by a cubin for `options->arch`.

@@ -72,6 +72,7 @@ struct OxDevice {
 };
 
 typedef OX_VEC(OxParam) OxParams;
+typedef struct OxVariant OxVariant;
 
 struct OxKernel {
   OxProgram *program;
@@ -86,16 +87,20 @@ struct OxKernel {
   bool counts_clusters; ///< `blocksareclusters`: the grid's sizes are in clusters, not blocks
   bool ready;
   void *state;
+  OxVariant *variants;
+  size_t variant_count;
 };
 
 struct OxProgram {
   OxDevice *device;
   OxProgram *next;
   OxArena *arena;
-  OxProgramOptions options; ///< `compile` points at the next field, and is valid only while loading
-  OxCompileOptions compile;
-  OxOp *module; ///< a copy of the caller's; NULL for an image
-  OxSpan image; ///< on a GPU, the PTX or cubin that the driver was given
+  OxProgramOptions options; ///< `compile` points at the next field
+  OxCompileOptions compile; ///< its links and its observer are valid only while loading
+  OxProgram *general;       ///< the program that this one holds a variant for, or NULL
+  OxOp *source;             ///< what variants are made from; NULL if there can be none
+  OxOp *module;             ///< a copy of the caller's; NULL for an image
+  OxSpan image;             ///< on a GPU, the PTX or cubin that the driver was given
   OX_VEC(OxKernel) kernels;
   OxLaunch *launches;
   void *state;
@@ -105,7 +110,7 @@ struct OxProgram {
 enum { OX_ARGUMENT_ALIGNMENT = 16 };
 
 struct OxLaunch {
-  OxKernel *kernel;
+  OxKernel *general, *kernel; ///< the one that was asked for, and it or the variant that runs
   OxLaunch *next, **link;
   OxLaunchOptions shape; ///< with no size of 0, but in `cluster` if there is none
   void *args[];          ///< each parameter's bytes, which follow this array
@@ -124,6 +129,11 @@ bool ox_check_resident(const OxLaunch *launch, int64_t most);
 
 /// The resource that starts at or nearest below `address`, or NULL.
 const OxResource *ox_resource_below(const OxDevice *device, const void *address);
+
+/// Sets `launch->kernel` to the variant for its shape and arguments, and compiles that if need be.
+bool ox_choose_variant(OxLaunch *launch);
+/// Loads a specialised module, and takes it over. The result is its kernel, ready to launch.
+OxKernel *ox_load_variant(const OxKernel *general, OxOp *module);
 
 bool ox_gpu_open(OxDevice *device, int ordinal);
 bool ox_gpu_load_image(OxProgram *program, const char *name, const void *bytes, size_t size);

@@ -90,7 +90,7 @@ static bool show_signature(const OxKernel *kernel) {
 }
 
 bool ox_launch_set_arg(OxLaunch *launch, size_t index, const void *data, size_t size) {
-  const OxKernel *kernel = launch->kernel;
+  const OxKernel *kernel = launch->general;
   if (index >= kernel->param_count) {
     ox_error(context_of(kernel), OX_UNKNOWN_LOC, "there is no parameter %zu", index);
     return show_signature(kernel);
@@ -115,7 +115,7 @@ static OxLaunch *allocate(OxKernel *kernel) {
   if (!launch)
     return NULL;
   OxLaunch **first = &kernel->program->launches;
-  *launch = (OxLaunch){.kernel = kernel, .next = *first, .link = first};
+  *launch = (OxLaunch){kernel, kernel, .next = *first, .link = first};
   if (launch->next)
     launch->next->link = &launch->next;
   *first = launch;
@@ -145,15 +145,26 @@ OxLaunch *ox_launch_create(OxKernel *kernel, const OxLaunchOptions *options, con
   size_t done = 0;
   while (done < count && ox_launch_set_arg(launch, done, args[done].data, args[done].size))
     done++;
-  if (done == count && kernel->program->device->hooks->prepare_launch(launch))
+  if (done == count && (!shape.specialise || ox_choose_variant(launch)) &&
+      kernel->program->device->hooks->prepare_launch(launch))
     return launch;
   ox_launch_destroy(launch);
   return NULL;
 }
 
 bool ox_launch_run(OxLaunch *launch, OxStream *stream) {
-  return launch && launch->kernel->program->device->hooks->run(launch, stream);
+  if (!launch)
+    return false;
+  const OxKernel *before = launch->kernel;
+  const OxDeviceHooks *hooks = before->program->device->hooks;
+  // An argument may have changed.
+  if (launch->shape.specialise &&
+      (!ox_choose_variant(launch) || (launch->kernel != before && !hooks->prepare_launch(launch))))
+    return false;
+  return hooks->run(launch, stream);
 }
+
+bool ox_launch_is_specialised(const OxLaunch *launch) { return launch->kernel != launch->general; }
 
 void ox_launch_destroy(OxLaunch *launch) {
   if (!launch)
@@ -161,7 +172,7 @@ void ox_launch_destroy(OxLaunch *launch) {
   *launch->link = launch->next;
   if (launch->next)
     launch->next->link = launch->link;
-  ox_free(context_of(launch->kernel), launch);
+  ox_free(context_of(launch->general), launch);
 }
 
 bool ox_kernel_launch(OxKernel *kernel, const OxLaunchOptions *options, const OxArgument *args,

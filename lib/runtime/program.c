@@ -14,14 +14,22 @@ static OxProgram *create(OxDevice *device) {
   return device->programs = program;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): a variant has no variants
 void ox_program_destroy(OxProgram *program) {
   if (!program)
     return;
   while (program->launches)
     ox_launch_destroy(program->launches);
+  for (OxProgram *other = program->device->programs, *next; other != program; other = next) {
+    next = other->next;
+    if (other->general == program)
+      ox_program_destroy(other);
+  }
   program->device->hooks->unload(program);
   if (program->module)
     ox_op_erase(program->module);
+  if (program->source)
+    ox_op_erase(program->source);
   OxProgram **link = &program->device->programs;
   while (*link != program)
     link = &(*link)->next;
@@ -40,6 +48,7 @@ OxKernel *ox_add_kernel(OxProgram *program, const char *name, size_t size) {
 typedef struct Loading {
   OxProgram *program;
   OxOp *module;
+  OxProgram *general; // set for a variant, whose module is not copied
   const char *name;
   const void *bytes;
   size_t size;
@@ -57,14 +66,22 @@ static void keep_options(OxProgram *program) {
   program->compile.size = sizeof program->compile;
   program->compile.flags |= program->options.check ? OX_COMPILE_CHECK_INDICES : 0;
   program->compile.llvm_path = keep(program, program->compile.llvm_path);
+  program->compile.cuda_path = keep(program, program->compile.cuda_path);
+  program->compile.arch = keep(program, program->compile.arch);
 }
 
 static bool load_module(OxProgram *program, const Loading *loading) {
-  program->module = ox_op_clone(loading->module, NULL);
-  return ox_check_attr_names(program->module, OX_ERROR) &&
-         ox_lower_front(program->module, &program->compile,
-                        !program->device->properties[OX_DEVICE_IS_GPU]) &&
-         ox_read_module_kernels(program) && program->device->hooks->load(program);
+  program->general = loading->general;
+  program->module = program->general ? loading->module : ox_op_clone(loading->module, NULL);
+  if (!ox_check_attr_names(program->module, OX_ERROR) ||
+      !ox_lower_front(program->module, &program->compile,
+                      !program->device->properties[OX_DEVICE_IS_GPU]))
+    return false;
+  if (!program->general && !program->compile.link_count && !program->options.check)
+    program->source = ox_op_clone(program->module, NULL);
+  bool ok = ox_read_module_kernels(program) && program->device->hooks->load(program);
+  program->compile.observer = NULL;
+  return ok;
 }
 
 // For a GPU, PTX that is linked with more is one more input to an empty module.
@@ -207,6 +224,21 @@ OxKernel *ox_program_kernel(OxProgram *program, const char *name) {
   }
   report_missing(program, name ? name : "");
   return NULL;
+}
+
+OxKernel *ox_load_variant(const OxKernel *general, OxOp *module) {
+  OxProgramOptions options = general->program->options;
+  options.size = sizeof options;
+  options.cache = NULL; // `compile` has the program's own copy of the name
+  OxProgram *program = load(general->program->device,
+                            (Loading){.module = module, .general = general->program}, &options);
+  if (!program)
+    return NULL;
+  // Lowering has lost the slices.
+  OxKernel *kernel = program->kernels.items;
+  kernel->params = general->params;
+  kernel->fields = general->fields;
+  return ox_program_kernel(program, general->name);
 }
 
 const OxParam *ox_kernel_param(const OxKernel *kernel, size_t index) {

@@ -167,7 +167,7 @@ def run_job(job: Job, launcher: Launcher, timeout: float) -> bool:
 
 def plan(cases: list[Record], capability: int, options: argparse.Namespace) -> list[Job]:
     jobs = []
-    common = ["--check"] if options.check else []
+    common = [flag for flag in ("--check", "--specialise") if getattr(options, flag[2:])]
     for case in cases:
         if not capability and case["cpu"]:
             module = [f"modules/{case['cpu']['file']}", "--device=cpu", *case["cpu"]["flags"]]
@@ -189,6 +189,7 @@ def main() -> int:
     parser.add_argument("--device", choices=["auto", "cpu", "gpu"], default="auto")
     parser.add_argument("--backends", default="llvm,nvvm,direct", help="default: %(default)s")
     parser.add_argument("--check", action="store_true", help="launch with ox-run --check")
+    parser.add_argument("--specialise", action="store_true", help="launch with that flag too")
     parser.add_argument("--timeout", type=float, default=120, help="seconds for each launch")
     parser.add_argument("-j", "--jobs", type=int, default=min(os.cpu_count() or 1, 6))
     options = parser.parse_args()

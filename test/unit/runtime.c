@@ -162,6 +162,94 @@ START_TEST(kernels_and_the_host_share_globals_and_survive_traps) {
   ox_device_close(device);
 }
 
+// out[thread's place in the grid] = n + 1000 * the blocks + 100000 * the threads + out's low bits
+static const char telling[] =
+    "llvm.func @tell(%out: !llvm.ptr, %n: i32) attributes {nvvm.kernel} {\n"
+    "  %t = nvvm.read.ptx.sreg.tid.x : i32\n"
+    "  %threads = nvvm.read.ptx.sreg.ntid.x : i32\n"
+    "  %b = nvvm.read.ptx.sreg.ctaid.x : i32\n"
+    "  %blocks = nvvm.read.ptx.sreg.nctaid.x : i32\n"
+    "  %k = llvm.mlir.constant(1000 : i32) : i32\n"
+    "  %m = llvm.mlir.constant(100000 : i32) : i32\n"
+    "  %15 = llvm.mlir.constant(15 : i32) : i32\n"
+    "  %0 = llvm.mul %b, %threads : i32\n"
+    "  %i = llvm.add %0, %t : i32\n"
+    "  %1 = llvm.mul %blocks, %k : i32\n"
+    "  %2 = llvm.mul %threads, %m : i32\n"
+    "  %3 = llvm.ptrtoint %out : !llvm.ptr to i32\n"
+    "  %4 = llvm.and %3, %15 : i32\n"
+    "  %5 = llvm.add %1, %2 : i32\n"
+    "  %6 = llvm.add %5, %4 : i32\n"
+    "  %7 = llvm.add %6, %n : i32\n"
+    "  %at = llvm.getelementptr %out[%i] : (!llvm.ptr, i32) -> !llvm.ptr, i32\n"
+    "  llvm.store %7, %at : i32, !llvm.ptr\n"
+    "  llvm.return\n"
+    "}\n"
+    "llvm.func @other() attributes {nvvm.kernel} { llvm.return }\n";
+
+static void count_ptx(void *data, const OxStage *stage) {
+  *(int *)data += stage->kind == OX_STAGE_PTX;
+}
+
+START_TEST(a_variant_serves_only_launches_that_fit_it) {
+  // Four exact variants, one of them twice; then multiples of 16, any number, any pointer and any
+  // grid; and then no room for another block.
+  static const struct {
+    int32_t n, skew, blocks, threads;
+    bool is_specialised;
+  } launches[] = {{16, 0, 2, 4, true}, {32, 0, 2, 4, true},  {16, 0, 2, 4, true},
+                  {48, 0, 2, 4, true}, {-64, 0, 2, 4, true}, {80, 0, 2, 4, true},
+                  {96, 0, 2, 4, true}, {97, 0, 2, 4, true},  {-5, 0, 2, 4, true},
+                  {16, 1, 2, 4, true}, {16, 0, 3, 4, true},  {7, 3, 9, 4, true},
+                  {7, 0, 2, 5, false}, {32, 0, 2, 4, true}};
+  for (size_t d = 0; d < DEVICES; d++) {
+    OxDevice *device = open_device(devices[d]);
+    int observed = 0;
+    OxCompileOptions compile = {sizeof compile, .observer = count_ptx, .observer_data = &observed};
+    OxProgram *program = ox_program_load(device, unit_parse(telling),
+                                         &(OxProgramOptions){sizeof(OxProgramOptions), &compile});
+    int32_t *memory = ox_device_alloc(device, 256, OX_MEMORY_MANAGED);
+    for (size_t i = 0; i < sizeof launches / sizeof *launches; i++) {
+      int32_t *out = memory + launches[i].skew, first = 16;
+      int32_t blocks = launches[i].blocks, threads = launches[i].threads;
+      OxLaunchOptions shape = {
+          sizeof shape, {(uint32_t)blocks}, {(uint32_t)threads}, .specialise = true};
+      OxLaunch *launch = ox_launch_create(ox_program_kernel(program, "tell"), &shape,
+                                          (OxArgument[]){{&out, 8}, {&first, 4}}, 2);
+      ASSERT_OK(launch && ox_launch_set_arg(launch, 1, &launches[i].n, 4) &&
+                ox_launch_run(launch, NULL));
+      ck_assert_int_eq(ox_launch_is_specialised(launch), launches[i].is_specialised);
+      for (int32_t k = 0; d && k < blocks * threads; k++)
+        ck_assert_int_eq(out[k],
+                         launches[i].n + 1000 * blocks + 100000 * threads + 4 * launches[i].skew);
+    }
+    ck_assert_int_eq(observed, !d);
+    ox_program_destroy(d ? program : NULL);
+    ox_device_close(device);
+  }
+}
+
+START_TEST(a_variant_still_checks_bounds_and_has_no_globals_of_its_own) {
+  OxDevice *device = open_device("cpu");
+  float *a = ox_device_alloc(device, 12, OX_MEMORY_DEVICE);
+  uint64_t length = 2;
+  a[0] = 1, a[1] = 2;
+  OxArgument args[] = {{&a, 8}, {&length, 8}, {&a, 8}, {&length, 8}, {&a, 8}, {&length, 8}};
+  OxLaunchOptions shape = {sizeof shape, {1}, {2}, .specialise = true};
+  OxKernel *kernel = load_vecadd(device);
+  ASSERT_OK(ox_kernel_launch(kernel, &shape, args, 6, NULL));
+  ck_assert(a[0] == 2 && a[1] == 4);
+  shape.block[0] = 3;
+  ASSERT_REFUSED(ox_kernel_launch(kernel, &shape, args, 6, NULL), "test.oxir:4:9: error");
+
+  OxProgram *program = ox_program_load(device, unit_parse(counting), NULL);
+  OxLaunch *launch = ox_launch_create(ox_program_kernel(program, "add"), &shape,
+                                      &(OxArgument){&(int32_t){2}, 4}, 1);
+  ASSERT_OK(ox_launch_run(launch, NULL) && !ox_launch_is_specialised(launch));
+  ck_assert_int_eq(*(int32_t *)ox_program_global(program, "count", NULL), 11);
+  ox_device_close(device);
+}
+
 static void *fail_once(void *data, void *memory, size_t size) {
   long *left = data;
   if (size)
@@ -199,7 +287,9 @@ START_TEST(a_gpu_gives_its_cubin_and_its_function) {
 }
 END_TEST
 
-UNIT_MAIN(a_gpu_gives_its_cubin_and_its_function,
+UNIT_MAIN(a_variant_serves_only_launches_that_fit_it,
+          a_variant_still_checks_bounds_and_has_no_globals_of_its_own,
+          a_gpu_gives_its_cubin_and_its_function,
           kernels_and_the_host_share_globals_and_survive_traps, running_out_of_memory_is_an_error,
           devices_are_chosen_by_name, memory_is_tracked, a_prepared_launch_repeats,
           kernels_describe_themselves)

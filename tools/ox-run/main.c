@@ -12,7 +12,8 @@ typedef struct Options {
   char **argv; // a copy, as reading the flags changes them
   const char *kernel, *device, *grid, *block, *cluster, *shared, *rtol, *atol, *cache, *threads;
   const char *entry;
-  bool cooperative, check, bench, list, list_devices, no_cache, launch_only, batch, in_batch;
+  bool cooperative, specialise, check, bench, list, list_devices, no_cache, launch_only, batch,
+      in_batch;
 } Options;
 
 // ---- Flags ----
@@ -74,7 +75,8 @@ static double read_tolerance(Run *run, const char *flag, const char *text) {
 }
 
 static OxLaunchOptions read_shape(Options *o) {
-  OxLaunchOptions shape = {.size = sizeof shape, .cooperative = o->cooperative};
+  OxLaunchOptions shape = {
+      .size = sizeof shape, .cooperative = o->cooperative, .specialise = o->specialise};
   read_sizes(&o->run, "grid", o->grid, shape.grid);
   read_sizes(&o->run, "block", o->block, shape.block);
   read_sizes(&o->run, "cluster", o->cluster, shape.cluster);
@@ -341,6 +343,8 @@ static bool run_command(Options *o, int argc, char **argv) {
       {"shared", NULL, "BYTES", "Dynamic shared memory for each block.", .value = &o->shared},
       {"cluster", NULL, "X[,Y[,Z]]", "Blocks in a cluster.", .value = &o->cluster},
       {"cooperative", NULL, NULL, "Run all blocks at once, for grid sync.", .on = &o->cooperative},
+      {"specialise", NULL, NULL, "Compile for this shape and these arguments.",
+       .on = &o->specialise},
       {"arg", NULL, "FORM", "The next argument; see below. They count from 0.", .apply = add_arg},
       {"buffer", NULL, "FORM", "A buffer that only @N refers to. It counts as an argument.",
        .apply = add_buffer},

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 // How many accesses are kept in mind, which keeps both passes linear.
-enum { MOST_KNOWN = 16, MOST_PENDING = 64, WIDEST = 16 };
+enum { MOST_KNOWN = 16, MOST_PENDING = 64, MOST_DEPTH = 7, WIDEST = 16 };
 
 typedef struct Access {
   OxOp *op;
@@ -160,6 +160,48 @@ static void join(Merger *m, Access *run, size_t count, bool stores) {
   m->changed = true;
 }
 
+// A power of two, up to WIDEST, that an integer or an address is known to be a multiple of.
+// NOLINTNEXTLINE(misc-no-recursion): `depth` bounds it
+static uint64_t factor_of(OxLlvmLayout *layout, const OxValue *value, int depth) {
+  const OxOp *op = ox_value_op(value);
+  const OxBlock *block = ox_value_block(value);
+  OxLlvmOp code = ox_llvm_op(op);
+  uint64_t factors[2] = {1, 1}, number = 1;
+  if (!op && !ox_block_prev(block))
+    number = (uint64_t)OX_MAX(
+        ox_attr_int(ox_arg_attr(ox_block_parent(block), ox_value_index(value), "llvm.align")), 1);
+  else if (code == OX_LLVM_CONSTANT)
+    number = (uint64_t)ox_attr_int(ox_value_constant(value));
+  if (!op || !depth || code == OX_LLVM_CONSTANT || ox_op_operand_count(op) > 2)
+    return ox_common_alignment(WIDEST, number);
+  for (size_t i = 0; i < ox_op_operand_count(op); i++)
+    factors[i] = factor_of(layout, ox_op_operand(op, i), depth - 1);
+  switch (code) {
+  case OX_LLVM_ZEXT:
+  case OX_LLVM_SEXT:
+  case OX_LLVM_ADDRSPACECAST:
+    return factors[0];
+  case OX_LLVM_GEP:
+    if (ox_attr_count(ox_get(op, "rawConstantIndices")) != 1 || ox_op_operand_count(op) != 2)
+      return 1;
+    return ox_common_alignment(factors[0],
+                               factors[1] * ox_llvm_size(layout, ox_get_type(op, "elem_type")));
+  case OX_LLVM_ADD:
+  case OX_LLVM_SUB:
+  case OX_LLVM_OR:
+    return OX_MIN(factors[0], factors[1]);
+  case OX_LLVM_AND:
+    return OX_MAX(factors[0], factors[1]);
+  case OX_LLVM_SHL:
+    number = (uint64_t)ox_attr_int(ox_value_constant(ox_op_operand(op, 1)));
+    return ox_common_alignment(WIDEST, factors[0] << OX_MIN(number, (uint64_t)WIDEST));
+  case OX_LLVM_MUL:
+    return ox_common_alignment(WIDEST, factors[0] * factors[1]);
+  default:
+    return 1;
+  }
+}
+
 static void flush(Merger *m, Pending *p) {
   bool stores = p == &m->stores;
   // A stored value may have been replaced since, by a lane of a merged load.
@@ -171,7 +213,11 @@ static void flush(Merger *m, Pending *p) {
   qsort(p->at, p->count, sizeof *p->at, by_place);
   for (size_t i = 0, count; i < p->count; i += count) {
     Access *run = &p->at[i];
-    uint64_t most = OX_MIN(ox_get_uint(run->op, "alignment"), (uint64_t)WIDEST) / run->size;
+    uint64_t alignment = ox_get_uint(run->op, "alignment");
+    if (i + 1 < p->count && run[1].base == run->base)
+      alignment = OX_MAX(alignment, ox_common_alignment(factor_of(m->layout, run->base, MOST_DEPTH),
+                                                        (uint64_t)run->offset));
+    uint64_t most = OX_MIN(alignment, (uint64_t)WIDEST) / run->size;
     for (count = 1; count < most && i + count < p->count && run[count].base == run->base &&
                     run[count].size == run->size &&
                     (uint64_t)run[count].offset == (uint64_t)run->offset + count * run->size;)
