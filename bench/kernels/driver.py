@@ -56,3 +56,54 @@ def prepare(
     shape = [*[*grid, 1, 1][:3], *[*block, 1, 1][:3]]
     addresses = (ctypes.c_void_p * len(args))(*map(ctypes.addressof, args))
     return lambda: call("cuLaunchKernel", kernel, *shape, shared, None, addresses, None)
+
+
+class Handle(ctypes.c_void_p):
+    """As a result, ctypes keeps a subclass as it is, and does not turn it into an int."""
+
+
+class LaunchOptions(ctypes.Structure):
+    _fields_ = [
+        ("size", ctypes.c_size_t),
+        *[(name, ctypes.c_uint32 * 3) for name in ("grid", "block", "cluster")],
+        ("cooperative", ctypes.c_bool),
+        ("shared", ctypes.c_size_t),
+        ("specialise", ctypes.c_bool),
+    ]
+
+
+def specialise(
+    source: Path,
+    backend: str,
+    grid: Sequence[int],
+    block: Sequence[int],
+    shared: int,
+    args: list[Any],
+) -> Callable[[], object]:
+    """The same through the libox.so beside the source, which compiles for these arguments."""
+    ox = ctypes.CDLL(str(source.with_name("libox.so")))
+    ox.ox_context_create.restype, ox.ox_context_take_diagnostics.restype = Handle, ctypes.c_char_p
+    context = ox.ox_context_create()
+
+    def need(function: str, *given: object, result: Any = Handle) -> Any:
+        getattr(ox, function).restype = result
+        made = getattr(ox, function)(*given)
+        if not made:
+            raise RuntimeError(f"{function}: {ox.ox_context_take_diagnostics(context).decode()}")
+        return made
+
+    need("ox_register_all", context, result=ctypes.c_bool)
+    # The first fields of OxCompileOptions and of OxProgramOptions.
+    compiling = (ctypes.c_uint32 * 4)(16, 0, 0, ["llvm", "nvvm", "direct"].index(backend) + 1)
+    loading = (ctypes.c_size_t * 2)(16, ctypes.addressof(compiling))
+    module = need("ox_parse_file", context, bytes(source))
+    program = need("ox_program_load", need("ox_device_open", context, b"gpu"), module, loading)
+    kernel = need("ox_program_kernel", program, source.stem.encode())
+    shape = LaunchOptions(
+        ctypes.sizeof(LaunchOptions), (*grid,), (*block,), (), False, shared, True
+    )
+    words = [word for arg in args for word in (ctypes.addressof(arg), ctypes.sizeof(arg))]
+    listed, count = (ctypes.c_size_t * len(words))(*words), ctypes.c_size_t(len(args))
+    launch = need("ox_launch_create", kernel, ctypes.byref(shape), listed, count)
+    need("ox_launch_is_specialised", launch, result=ctypes.c_bool)
+    return lambda: need("ox_launch_run", launch, None, result=ctypes.c_bool)

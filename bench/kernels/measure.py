@@ -50,12 +50,17 @@ def measure(name: str, ratios: dict[str, list[float]]) -> bool:
     """Prints a row for each of ox's builds of a kernel. Returns whether all values were right."""
     load, right = WORKLOADS[name](), True
     launches: dict[str, Launch] = {}
-    for cubin in sorted(HERE.glob(f"{name.split()[0]}.*.cubin")):
-        launch = driver.prepare(cubin, load.grid, load.block, load.shared, load.args)
-        launches[cubin.suffixes[0][1:]] = launch
+    kernel, shape = name.split()[0], (load.grid, load.block, load.shared, load.args)
+    for cubin in sorted(HERE.glob(f"{kernel}.*.cubin")):
+        build = cubin.suffixes[0][1:]
+        launches[build] = driver.prepare(cubin, *shape)
+        if build != "nvcc" and (HERE / "libox.so").exists():
+            source = HERE / f"{kernel}.oxir"
+            launches[f"{build}, specialised"] = driver.specialise(source, build, *shape)
+    for build, launch in launches.items():
         error = error_of(launch, load)
         if not error <= load.tolerance:
-            print(f"WRONG: {cubin.name} is off by {error:.2g}")
+            print(f"WRONG: {name} from {build} is off by {error:.2g}")
             right = False
     peer, peer_work = (load.peer.name, load.peer.work) if load.peer else ("nvcc", load.work)
     seconds = time_in_turns(launches | ({peer: load.peer.run} if load.peer else {}))
@@ -69,6 +74,14 @@ def measure(name: str, ratios: dict[str, list[float]]) -> bool:
     return right
 
 
+def print_means(ratios: dict[str, list[float]]) -> None:
+    print()
+    for build, each in ratios.items():
+        print(
+            f"{build} beside nvcc: geometric mean {geometric_mean(each):.3f}, least {min(each):.3f}"
+        )
+
+
 def main() -> int:
     pattern = sys.argv[1] if len(sys.argv) > 1 else ""
     torch.set_default_device("cuda")
@@ -76,11 +89,7 @@ def main() -> int:
     print("| Kernel | Back end | µs | Rate | Peer's rate | Ratio |\n" + "| --- " * 6 + "|")
     ratios: dict[str, list[float]] = defaultdict(list)
     right = [measure(name, ratios) for name in WORKLOADS if re.search(pattern, name)]
-    print()
-    for build, each in ratios.items():
-        print(
-            f"{build} beside nvcc: geometric mean {geometric_mean(each):.3f}, least {min(each):.3f}"
-        )
+    print_means(ratios)
     return int(not all(right))
 
 

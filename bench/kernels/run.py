@@ -13,12 +13,13 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 ARCH = "sm_90a"
+SOURCES = [*HERE.glob("mir/*.oxir"), ROOT / "examples/gemm_bf16.oxir"]
 
 
 def compile_commands(build: Path, folder: Path, backends: list[str]) -> list[list[str | Path]]:
     """Each makes a file NAME.COMPILER.cubin."""
     commands: list[list[str | Path]] = []
-    for source in [*HERE.glob("mir/*.oxir"), ROOT / "examples/gemm_bf16.oxir"]:
+    for source in SOURCES:
         for backend in backends:
             options = ["--to-cubin", f"--arch={ARCH}", f"--backend={backend}"]
             cubin = folder / f"{source.stem}.{backend}.cubin"
@@ -35,13 +36,16 @@ def main() -> int:
     add("pattern", nargs="?", default="", help="only the kernels that match")
     add("--build", type=Path, default=ROOT / "build", help="ox's build folder")
     add("--backends", default="llvm,nvvm,direct", help="default: %(default)s")
+    add("--specialise", action="store_true", help="also time launches that compile a variant")
     add("--export", type=Path, metavar="DIR", help="only compile; run DIR/measure.py elsewhere")
     options = parser.parse_args()
     os.environ["PATH"] += os.pathsep + "/usr/local/cuda/bin"
     folder = options.export or options.build / "bench-kernels"
     folder.mkdir(parents=True, exist_ok=True)
-    for script in ("measure.py", "workloads.py", "driver.py"):
-        shutil.copy(HERE / script, folder)
+    files = [HERE / script for script in ("measure.py", "workloads.py", "driver.py")]
+    (folder / "libox.so").unlink(missing_ok=True)
+    for file in files + [*SOURCES, options.build / "lib/libox.so"] * options.specialise:
+        shutil.copy(file, folder)
     commands = compile_commands(options.build, folder, options.backends.split(","))
     commands = [each for each in commands if re.search(options.pattern, Path(each[-1]).name)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
