@@ -111,8 +111,12 @@ OX_API const char *ox_default_cache(OxArena *arena);
 /// changed. `options` may be NULL.
 OX_API bool ox_compile(OxOp *module, const OxCompileOptions *options, OxBuffer *out);
 
-/// The same for a file of CUDA C++, through nvcc, to PTX, a cubin or SASS. Diagnostics go to the
-/// buffer's context.
+/// The same, to a file or with "-" to standard output. A failure leaves a file as it was. LLVM IR
+/// is written as it is made, so a large module needs less memory.
+OX_API bool ox_compile_to_file(const char *path, OxOp *module, const OxCompileOptions *options);
+
+/// ox_compile() for a file of CUDA C++, through nvcc, to PTX, a cubin or SASS. Diagnostics go to
+/// the buffer's context.
 OX_API bool ox_compile_cuda(const char *path, const OxCompileOptions *options, OxBuffer *out);
 
 OX_END_DECLS

@@ -36,7 +36,8 @@ typedef struct OxJob {
   OX_VEC(OxOp *) modules; // to link with; the job owns them
   OX_VEC(OxBinary) binaries;
   bool links_ltoir;
-  double clock; // when the stage began, if there is an observer
+  double clock;          // when the stage began, if there is an observer
+  struct OxOutput *file; ///< where LLVM IR may go as it is written, or NULL
   OxBuffer ir, ptx, code, text, log, key, result;
 } OxJob;
 

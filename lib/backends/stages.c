@@ -72,7 +72,8 @@ bool ox_write_ir(OxJob *job) {
                         !debugger_reads_variants(job);
   job->ir.size = 0;
   ox_start_clock(job);
-  if (!ox_write_llvmir_as_is(&job->ir, job->module, &options, (OxLlvmReader){job->llvm.major}))
+  if (!ox_write_llvmir_as_is(&job->ir, job->module, &options,
+                             (OxLlvmReader){job->llvm.major, .file = job->file}))
     return false;
   ox_end_stage(job, OX_STAGE_LLVM_IR, options.dialect ? "libNVVM" : "LLVM", &job->ir);
   return ox_buffer_string(&job->ir);

@@ -1,6 +1,7 @@
 // ox_compile(): settles the options, then takes a module through the steps that its format needs.
 #include "dialects/mir/mir.h"
 #include "driver/driver.h"
+#include "ir/output.h"
 #include "ir/text.h"
 #include "support/cache.h"
 
@@ -160,7 +161,10 @@ static bool write_key(OxJob *job, OxBuffer *key) {
 static bool make_cached(Call *call) {
   OxJob *job = &call->job;
   const char *cache = job->options.cache;
-  if (!cache || !*cache || job->options.link_count || job->options.observer)
+  bool is_cached = cache && *cache && !job->options.link_count && !job->options.observer;
+  if (is_cached || job->options.observer || !is_format(job, OX_TO_LLVM_IR))
+    job->file = NULL; // the whole text is needed here
+  if (!is_cached)
     return make(job, call->out);
   return (!job->module || ox_lower_module(job, &job->module, &ox_mir_dialect)) &&
          write_key(job, &job->key) && ox_cached(cache, &job->key, &job->result, make, job) &&
@@ -223,10 +227,27 @@ static bool run(Call call, const OxCompileOptions *options) {
   return ok;
 }
 
-bool ox_compile(OxOp *module, const OxCompileOptions *options, OxBuffer *out) {
+static bool compile_to(OxOp *module, const OxCompileOptions *options, OxBuffer *out,
+                       OxOutput *file) {
   if (!ox_op_is(module, "builtin.module"))
     return ox_op_error(module, "cannot be compiled: expected a 'builtin.module'");
-  return run((Call){{.module = module}, compile_module, .out = out}, options);
+  return run((Call){{.module = module, .file = file}, compile_module, .out = out}, options);
+}
+
+bool ox_compile(OxOp *module, const OxCompileOptions *options, OxBuffer *out) {
+  return compile_to(module, options, out, NULL);
+}
+
+bool ox_compile_to_file(const char *path, OxOp *module, const OxCompileOptions *options) {
+  if (!module)
+    return false;
+  OxBuffer rest = {.ctx = ox_op_context(module)};
+  OxOutput file = {rest.ctx, path};
+  bool ok = compile_to(module, options, &rest, &file);
+  if (ok)
+    ox_output_write(&file, rest.data, rest.size);
+  ox_buffer_free(&rest);
+  return ox_output_close(&file, ok);
 }
 
 bool ox_compile_cuda(const char *path, const OxCompileOptions *options, OxBuffer *out) {

@@ -202,14 +202,20 @@ static inline bool is_spelt(const OxAttr *string, const char *text, size_t size)
          memcmp(string->data, text, size) == 0;
 }
 
+size_t ox_param_index(const OxAttr *attr, const char *name) {
+  size_t size = strlen(name), i = 0;
+  while (i < attr->count && !is_spelt(attr->kind->slots[i].name, name, size))
+    i++;
+  return i;
+}
+
 OxAttr *ox_attr_find(const OxAttr *attr, const char *name) {
-  if (!attr || (attr->cls != OX_ATTR_DICT && !attr->kind))
+  if (attr && attr->kind)
+    return ox_attr_at(attr, ox_param_index(attr, name));
+  if (ox_attr_class(attr) != OX_ATTR_DICT)
     return NULL;
   size_t size = strlen(name);
-  for (size_t i = 0; attr->kind && i < attr->count; i++)
-    if (is_spelt(attr->kind->slots[i].name, name, size))
-      return attr->parts[i];
-  for (size_t i = 0; !attr->kind && i < attr->count; i += 2)
+  for (size_t i = 0; i < attr->count; i += 2)
     if (is_spelt(attr->parts[i], name, size))
       return attr->parts[i + 1];
   return NULL;

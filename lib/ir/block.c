@@ -1,7 +1,7 @@
 // Blocks and regions, and walking and numbering what they hold.
 #include "ir/internal.h"
 
-static OxContext *context_of(const OxBlock *block) { return block->region->op->kind->ctx; }
+static OxContext *context_of(const OxBlock *block) { return block->region->op->props->kind->ctx; }
 
 OxBlock *ox_block_alloc(OxContext *ctx) {
   OxBlock *block = ox_pool_alloc(ctx, sizeof *block);
@@ -34,7 +34,7 @@ void ox_block_move(OxBlock *block, OxRegion *region, OxBlock *before) {
 }
 
 OxBlock *ox_block_create(OxRegion *region, OxBlock *before) {
-  OxBlock *block = region ? ox_block_alloc(region->op->kind->ctx) : NULL;
+  OxBlock *block = region ? ox_block_alloc(region->op->props->kind->ctx) : NULL;
   if (block)
     ox_block_move(block, region, before);
   return block;
@@ -144,7 +144,7 @@ static OxOp *first_from(const OxOp *op, size_t index, const OxBlock *block) {
     for (; block; block = block->next)
       if (block->first)
         return block->first;
-    if (++index >= op->region_count)
+    if (++index >= op->props->region_count)
       return NULL;
     block = OX_REGIONS(op)[index].first;
   }
@@ -166,7 +166,7 @@ OxOp *ox_walk_skip(const OxOp *root, const OxOp *op) {
 OxOp *ox_walk_next(const OxOp *root, const OxOp *op) {
   if (!root || !op)
     return NULL;
-  OxOp *inner = op->region_count ? first_from(op, 0, OX_REGIONS(op)->first) : NULL;
+  OxOp *inner = op->props->region_count ? first_from(op, 0, OX_REGIONS(op)->first) : NULL;
   return inner ? inner : ox_walk_skip(root, op);
 }
 
@@ -180,13 +180,13 @@ size_t ox_number_blocks(OxRegion *region) {
 size_t ox_number_values(OxOp *root) {
   uint32_t count = 0;
   for (OxOp *op = root; op;) {
-    for (size_t i = 0; op != root && i < op->result_count; i++)
+    for (size_t i = 0; op != root && i < op->props->result_count; i++)
       OX_RESULT(op, i)->id = count++;
-    if (OX_LIKELY(!op->region_count) || (op != root && ox_op_has_trait(op, OX_ISOLATED))) {
+    if (OX_LIKELY(!op->props->region_count) || (op != root && ox_op_has_trait(op, OX_ISOLATED))) {
       op = op->next && op != root ? ox_op_next(op) : ox_walk_skip(root, op);
       continue;
     }
-    for (size_t r = 0; r < op->region_count; r++)
+    for (size_t r = 0; r < op->props->region_count; r++)
       OX_EACH_BLOCK(block, &OX_REGIONS(op)[r])
         for (size_t i = 0; i < block->arg_count; i++)
           block->args[i]->id = count++;

@@ -139,12 +139,10 @@ void ox_begin_kind(OxBuilder *b, const OxOpKind *kind) {
   begin(b, kind, kind ? kind->default_props : NULL);
 }
 
-void ox_begin(OxBuilder *b, const char *name) {
+static inline const OxOpKind *kind_named(OxBuilder *b, const char *name) {
+  if (!name)
+    return ox_error(b->ctx, b->loc, "cannot build an op whose name is NULL"), NULL;
   const OxOpKind **recent = &b->recent[ox_mix(0, (uintptr_t)name) % OX_COUNT(b->recent)];
-  if (!name) {
-    ox_begin_kind(b, NULL);
-    return;
-  }
   if (!*recent || strcmp((*recent)->def.name, name) != 0) {
     OxWorker *w = ox_worker(b->ctx);
     OxLoc outer = w->loc;
@@ -152,12 +150,17 @@ void ox_begin(OxBuilder *b, const char *name) {
     *recent = ox_require_op(b->ctx, name, strlen(name));
     w->loc = outer;
   }
-  begin(b, *recent, *recent ? (*recent)->default_props : NULL);
+  return *recent;
+}
+
+void ox_begin(OxBuilder *b, const char *name) {
+  const OxOpKind *kind = kind_named(b, name);
+  begin(b, kind, kind ? kind->default_props : NULL);
 }
 
 void ox_begin_like(OxBuilder *b, const OxOp *op) {
   if (op)
-    begin(b, op->kind, OX_PROPS(op));
+    begin(b, op->props->kind, OX_PROPS(op));
   else
     ox_begin_kind(b, NULL);
 }
@@ -243,7 +246,8 @@ static bool find_groups(OxBuilder *b, Draft *d, int32_t *sizes, OxType **types, 
   return true;
 }
 
-static const OxProps *finish_props(OxBuilder *b, const Draft *d, const int32_t *sizes) {
+static const OxProps *finish_props(OxBuilder *b, const Draft *d, OxCounts counts,
+                                   const int32_t *sizes) {
   const OxOpKind *kind = d->kind;
   OxSlotValue values[OX_MAX_SLOTS];
   size_t count = ox_props_list(d->props, values);
@@ -263,7 +267,7 @@ static const OxProps *finish_props(OxBuilder *b, const Draft *d, const int32_t *
     values[at] = value;
     count += at == count;
   }
-  return ox_props_get(kind, values, count, d->extra ? d->extra : d->props->extra);
+  return ox_props_get(kind, counts, values, count, d->extra ? d->extra : d->props->extra);
 }
 
 static void fill(OxBuilder *b, const Draft *d, OxOp *op) {
@@ -271,13 +275,13 @@ static void fill(OxBuilder *b, const Draft *d, OxOp *op) {
   for (size_t i = d->first_part; i < b->parts.count; i++) {
     const Part *part = &b->parts.items[i];
     if (part->kind == OPERAND)
-      ox_use_link(&op->operands[operand++], op, part->pointer);
+      ox_operand_init(op, operand++, part->pointer);
     else if (part->kind == RESULT)
       OX_RESULT(op, result++)->type = part->pointer;
     else if (part->kind == EDGE)
       ox_edge_init(op, edge++, part->pointer, arg, part->number);
     else if (part->kind == EDGE_ARG)
-      ox_use_link(&op->operands[arg++], op, part->pointer);
+      ox_operand_init(op, arg++, part->pointer);
   }
 }
 
@@ -305,13 +309,12 @@ static OxOp *make(OxBuilder *b, Draft *d) {
       spoil(b, d, "its result's type must be given");
   }
   const OxProps *props = d->props;
-  if (d->kind && (segments || d->counts[SLOT] || d->extra))
-    props = finish_props(b, d, segments ? sizes : NULL);
+  OxCounts counts = {d->counts[RESULT] + infers, d->counts[EDGE], kind->fixed_regions + d->regions};
+  if (d->kind && (segments || d->counts[SLOT] || d->extra || !ox_has_counts(props, counts)))
+    props = finish_props(b, d, counts, segments ? sizes : NULL);
   if (!d->kind || !props)
     return NULL;
-  OxOp *op =
-      ox_op_alloc(kind, props, b->loc, (size_t)d->counts[OPERAND] + d->counts[EDGE_ARG],
-                  d->counts[RESULT] + infers, d->counts[EDGE], kind->fixed_regions + d->regions);
+  OxOp *op = ox_op_alloc(b->ctx, props, b->loc, (size_t)d->counts[OPERAND] + d->counts[EDGE_ARG]);
   if (op)
     fill(b, d, op);
   if (!op || !infers || (OX_RESULT(op, 0)->type = kind->def.infer(op)))
@@ -335,7 +338,22 @@ OxValue *ox_finish_value(OxBuilder *b) { return ox_op_result(ox_finish(b), 0); }
 
 OxOp *ox_build(OxBuilder *b, const char *name, OxValue *const *operands, size_t count,
                OxType *result) {
-  ox_begin(b, name);
+  const OxOpKind *kind = kind_named(b, name);
+  // With nothing to work out or to refuse, there is no need for a draft.
+  bool is_plain = kind && kind->segment_slot < 0 && !b->lost_drafts &&
+                  ox_has_counts(kind->default_props, (OxCounts){result != NULL}) &&
+                  (!result || OX_NODE(result)->ctx == b->ctx);
+  for (size_t i = 0; is_plain && i < count; i++)
+    is_plain = operands && operands[i] && context_of(b, OPERAND, operands[i]) == b->ctx;
+  if (OX_LIKELY(is_plain)) {
+    OxOp *op = ox_op_alloc(b->ctx, kind->default_props, b->loc, count);
+    for (size_t i = 0; op && i < count; i++)
+      ox_operand_init(op, i, operands[i]);
+    if (op && result)
+      OX_RESULT(op, 0)->type = result;
+    return ox_insert(b, op);
+  }
+  begin(b, kind, kind ? kind->default_props : NULL);
   ox_add_operands(b, operands, count);
   if (result)
     ox_add_result(b, result);
@@ -344,7 +362,10 @@ OxOp *ox_build(OxBuilder *b, const char *name, OxValue *const *operands, size_t 
 
 OxOp *ox_insert(OxBuilder *b, OxOp *op) {
   if (op && b->block) {
-    ox_op_move(op, b->block, b->before);
+    if (OX_LIKELY(!op->block && !b->before))
+      ox_op_append(op, b->block);
+    else
+      ox_op_move(op, b->block, b->before);
     tell(b, OX_INSERTED, op);
   }
   return op;
@@ -355,8 +376,9 @@ OxOp *ox_insert(OxBuilder *b, OxOp *op) {
 bool ox_replace_op(OxBuilder *b, OxOp *op, OxValue *const *values, size_t count) {
   if (!op)
     return false;
-  if (count != op->result_count)
-    return ox_op_error(op, "has %u results, but %zu values replace it", op->result_count, count);
+  if (count != op->props->result_count)
+    return ox_op_error(op, "has %u results, but %zu values replace it", op->props->result_count,
+                       count);
   for (size_t i = 0; i < count; i++)
     if (!values || !values[i] || ox_value_op(values[i]) == op)
       return ox_op_error(op, "cannot be replaced by NULL or by its own result");

@@ -120,7 +120,8 @@ static OxFolded fold_cast(OxOp *op, OxAttr *const *constants) {
   (void)constants;
   OxValue *value = op->operand_count == 1 ? ox_op_operand(op, 0) : NULL;
   const OxOp *before = ox_value_op(value);
-  if (before && before->kind == op->kind && before->operand_count == 1 && before->result_count == 1)
+  if (before && before->props->kind == op->props->kind && before->operand_count == 1 &&
+      before->props->result_count == 1)
     value = ox_op_operand(before, 0);
   return (OxFolded){.value = ox_value_type(value) == ox_op_result_type(op, 0) ? value : NULL};
 }
@@ -155,6 +156,6 @@ const OxDialectDef ox_builtin_dialect = {.size = sizeof(OxDialectDef),
 
 OxOp *ox_module_create(OxContext *ctx, OxLoc loc) {
   const OxOpKind *kind = ox_find_op(ctx, "builtin.module");
-  OxOp *module = kind ? ox_op_alloc(kind, kind->default_props, loc, 0, 0, 0, 1) : NULL;
+  OxOp *module = kind ? ox_op_alloc(ctx, kind->default_props, loc, 0) : NULL;
   return module && ox_block_create(OX_REGIONS(module), NULL) ? module : NULL;
 }

@@ -22,9 +22,8 @@ typedef struct Cloner {
 } Cloner;
 
 static OxOp *copy_shell(Cloner *c, const OxOp *op) {
-  OxOp *copy = ox_op_alloc(op->kind, OX_PROPS(op), op->loc, op->operand_count, op->result_count,
-                           op->edge_count, op->region_count);
-  for (size_t i = 0; i < op->result_count; i++) {
+  OxOp *copy = ox_op_alloc(c->ctx, OX_PROPS(op), op->loc, op->operand_count);
+  for (size_t i = 0; i < op->props->result_count; i++) {
     OX_RESULT(copy, i)->type = OX_RESULT(op, i)->type;
     ox_map_set(c->map, OX_RESULT(op, i), OX_RESULT(copy, i));
   }
@@ -42,7 +41,7 @@ static void copy_block(Cloner *c, const OxBlock *block, OxRegion *region, OxBloc
       ox_map_set(c->map, arg, ox_block_add_arg(copy, arg->type, ox_value_loc(arg)));
   }
   OX_EACH_OP(op, block)
-    ox_op_move(copy_shell(c, op), copy, NULL);
+    ox_op_append(copy_shell(c, op), copy);
 }
 
 static void *mapped(const Cloner *c, void *original) {
@@ -60,7 +59,7 @@ static bool copy_all(void *data) {
     copy_block(c, c->blocks[i], c->region, c->before, true);
   for (size_t i = 0; i < c->ops.count; i++) {
     Pair pair = c->ops.items[i];
-    for (size_t r = 0; r < pair.original->region_count; r++)
+    for (size_t r = 0; r < pair.original->props->region_count; r++)
       OX_EACH_BLOCK(block, &OX_REGIONS(pair.original)[r])
         copy_block(c, block, &OX_REGIONS(pair.copy)[r], NULL, false);
   }
@@ -68,8 +67,8 @@ static bool copy_all(void *data) {
     const OxOp *op = c->ops.items[i].original;
     OxOp *copy = c->ops.items[i].copy;
     for (size_t k = 0; k < op->operand_count; k++)
-      ox_use_link(&copy->operands[k], copy, mapped(c, op->operands[k].value));
-    for (size_t k = 0; k < op->edge_count; k++) {
+      ox_operand_init(copy, k, mapped(c, OX_USES(op)[k].value));
+    for (size_t k = 0; k < op->props->edge_count; k++) {
       const OxEdge *edge = &OX_EDGES(op)[k];
       ox_edge_init(copy, k, mapped(c, edge->block), edge->first, edge->count);
     }
@@ -82,7 +81,7 @@ static bool copy_all(void *data) {
 OxOp *ox_op_clone(const OxOp *op, OxMap *map) {
   if (!op)
     return NULL;
-  Cloner c = {.ctx = op->kind->ctx, .map = map, .op = op};
+  Cloner c = {.ctx = op->props->kind->ctx, .map = map, .op = op};
   ox_protect_step(c.ctx, copy_all, &c);
   return c.result;
 }
@@ -91,7 +90,7 @@ bool ox_clone_blocks(OxBlock *const *blocks, size_t count, OxRegion *region, OxB
                      OxMap *map) {
   if (!region)
     return false;
-  Cloner c = {.ctx = region->op->kind->ctx,
+  Cloner c = {.ctx = region->op->props->kind->ctx,
               .map = map,
               .blocks = blocks,
               .block_count = count,

@@ -247,10 +247,10 @@ static void split_arguments(OxConversion *c, OxBlock *block) {
 
 static bool split_edges(OxConversion *c, OxOp *op) {
   OX_VEC(OxValue *) values = {0};
-  size_t *counts = OX_NEW(c->arena, size_t, op->edge_count), count;
+  size_t *counts = OX_NEW(c->arena, size_t, op->props->edge_count), count;
   for (size_t i = 0; i < ox_own_operands(op); i++)
-    OX_PUSH(c->arena, values, op->operands[i].value);
-  for (size_t e = 0; e < op->edge_count; e++)
+    OX_PUSH(c->arena, values, OX_USES(op)[i].value);
+  for (size_t e = 0; e < op->props->edge_count; e++)
     for (size_t i = 0; i < OX_EDGES(op)[e].count; i++) {
       OxValue *const *parts =
           ox_converted_parts(c, ox_op_operand(op, OX_EDGES(op)[e].first + i), &count);
@@ -291,7 +291,7 @@ static void push_block(OxConversion *c, OxBlock *block) {
 
 // Stacks the ops of `op`'s regions so that definitions come off before their uses.
 static void push_regions(OxConversion *c, const OxOp *op) {
-  for (size_t r = op->region_count; r--;) {
+  for (size_t r = op->props->region_count; r--;) {
     OxRegion *region = &OX_REGIONS(op)[r];
     if (region->first == region->last) {
       if (region->first)
@@ -306,7 +306,7 @@ static void push_regions(OxConversion *c, const OxOp *op) {
 }
 
 static void enter(OxConversion *c, OxOp *op, bool fixed) {
-  for (size_t r = 0; r < op->region_count; r++) {
+  for (size_t r = 0; r < op->props->region_count; r++) {
     OX_PUSH(c->arena, c->regions, &OX_REGIONS(op)[r]);
     if (fixed && OX_REGIONS(op)[r].first)
       ox_map_set(c->fixed_blocks, OX_REGIONS(op)[r].first, op);
@@ -319,17 +319,17 @@ static bool retype(OxConversion *c, OxBuilder *b, OxOp *op, const void *data) {
   ox_begin_like(b, op);
   for (size_t i = 0; i < op->operand_count; i++)
     ox_add_operand(b, ox_converted_operand(c, op, i));
-  for (size_t i = 0; i < op->result_count; i++)
+  for (size_t i = 0; i < op->props->result_count; i++)
     ox_add_result(b, ox_converted_type(c, OX_RESULT(op, i)->type));
   OxOp *copy = ox_finish(b);
-  for (size_t i = 0; copy && i < op->result_count; i++)
+  for (size_t i = 0; copy && i < op->props->result_count; i++)
     ox_set_converted(c, OX_RESULT(op, i), OX_RESULT(copy, i));
   return copy != NULL;
 }
 
 static bool changes_types(OxConversion *c, const OxOp *op) {
-  for (size_t i = 0; i < op->operand_count + op->result_count; i++) {
-    OxType *type = i < op->operand_count ? op->operands[i].value->type
+  for (size_t i = 0; i < op->operand_count + op->props->result_count; i++) {
+    OxType *type = i < op->operand_count ? OX_USES(op)[i].value->type
                                          : OX_RESULT(op, i - op->operand_count)->type;
     if (ox_converted_type(c, type) != type)
       return true;
@@ -340,9 +340,9 @@ static bool changes_types(OxConversion *c, const OxOp *op) {
 static bool keep(OxConversion *c, Pending pending) {
   OxOp *op = pending.op;
   for (size_t i = 0; !pending.settled && i < c->converter->forbidden.count; i++)
-    if (c->converter->forbidden.items[i] == op->kind->dialect)
+    if (c->converter->forbidden.items[i] == op->props->kind->dialect)
       return ox_op_error(op, "cannot be converted: it has no rule");
-  if (c->converter->parts && op->edge_count && !pending.generation && !split_edges(c, op))
+  if (c->converter->parts && op->props->edge_count && !pending.generation && !split_edges(c, op))
     return false;
   for (size_t i = ox_own_operands(op); !pending.generation && i < op->operand_count; i++) {
     OxValue *value = ox_converted_operand(c, op, i);
@@ -350,7 +350,7 @@ static bool keep(OxConversion *c, Pending pending) {
       return false;
     ox_op_set_operand(op, i, value);
   }
-  if (op->region_count)
+  if (op->props->region_count)
     enter(c, op, !pending.generation);
   return true;
 }
@@ -369,7 +369,7 @@ static bool apply(OxConversion *c, Pending pending, Rule rule) {
     return ox_op_error(op, "cannot be converted: the rules go round in a circle");
   // The rule may move the op's own ops anywhere, so they are noted first.
   size_t inner = c->stack.count;
-  if (op->region_count && !ox_op_has_trait(op, OX_ISOLATED))
+  if (op->props->region_count && !ox_op_has_trait(op, OX_ISOLATED))
     push_regions(c, op);
   c->fresh.count = 0;
   ox_builder_before(c->b, op);
@@ -379,7 +379,7 @@ static bool apply(OxConversion *c, Pending pending, Rule rule) {
   OX_PUSH(c->arena, c->doomed, op);
   OxMap *holders = NULL;
   for (size_t i = 0; i < c->fresh.count; i++)
-    if (c->fresh.items[i].op && c->fresh.items[i].op->region_count)
+    if (c->fresh.items[i].op && c->fresh.items[i].op->props->region_count)
       ox_map_set(holders ? holders : (holders = ox_map_create(c->arena)), c->fresh.items[i].op, op);
   for (size_t i = inner; i < c->stack.count; i++) {
     OxOp **moved = &c->stack.items[i].op;
@@ -389,7 +389,8 @@ static bool apply(OxConversion *c, Pending pending, Rule rule) {
   for (size_t i = c->fresh.count; i--;) {
     OxOp *made = c->fresh.items[i].op;
     if (made && !is_in_fresh(c, made, holders))
-      OX_PUSH(c->arena, c->stack, (Pending){made, pending.generation + 1, made->kind == op->kind});
+      OX_PUSH(c->arena, c->stack,
+              (Pending){made, pending.generation + 1, made->props->kind == op->props->kind});
   }
   return true;
 }
@@ -399,9 +400,11 @@ static bool visit(OxConversion *c, Pending pending) {
   const OxConverter *converter = c->converter;
   if (pending.settled)
     return keep(c, pending);
-  if (op->kind->id < converter->rules.count && converter->rules.items[op->kind->id].apply)
-    return apply(c, pending, converter->rules.items[op->kind->id]);
-  if (op->kind->plain && !op->region_count && !op->edge_count && changes_types(c, op))
+  if (op->props->kind->id < converter->rules.count &&
+      converter->rules.items[op->props->kind->id].apply)
+    return apply(c, pending, converter->rules.items[op->props->kind->id]);
+  if (op->props->kind->plain && !op->props->region_count && !op->props->edge_count &&
+      changes_types(c, op))
     return apply(c, pending, (Rule){retype, NULL});
   return keep(c, pending);
 }
@@ -451,7 +454,7 @@ static bool finish(OxConversion *c) {
     return false;
   for (size_t i = 0; i < c->casts.count; i++) {
     OxOp *cast = c->casts.items[i];
-    OxValue *value = resolve(c, cast->operands[0].value);
+    OxValue *value = resolve(c, OX_USES(cast)[0].value);
     if (value->type == OX_RESULT(cast, 0)->type) {
       ox_set_converted(c, OX_RESULT(cast, 0), value);
       OX_PUSH(c->arena, c->doomed, cast);
@@ -460,7 +463,7 @@ static bool finish(OxConversion *c) {
   for (size_t i = 0; i < c->doomed.count; i++)
     OX_WALK(op, c->doomed.items[i])
       for (size_t k = 0; k < op->operand_count; k++)
-        ox_use_unlink(&op->operands[k]);
+        ox_use_unlink(&OX_USES(op)[k]);
   for (size_t i = 0; i < c->pairs.count; i++)
     if (c->pairs.items[i].old->first_use)
       hand_over(c, c->pairs.items[i].old);
@@ -499,7 +502,8 @@ static bool convert(void *data) {
 bool ox_convert(const OxConverter *converter, OxOp *root, void *state) {
   if (!converter || !root)
     return false;
-  OxConversion c = {converter, root->kind->ctx, .root = root, .current = root, .state = state};
+  OxConversion c = {converter, root->props->kind->ctx, .root = root, .current = root,
+                    .state = state};
   bool ok = ox_protect_step(c.ctx, convert, &c);
   ox_builder_destroy(c.b);
   ox_builder_destroy(c.casts_b);

@@ -110,8 +110,9 @@ static void open_temporary(OxOutput *out, const struct stat *old) {
     fchmod(out->fd, old->st_mode & 0777);
 }
 
-bool ox_output_open(OxOutput *out, OxContext *ctx, const char *path) {
-  *out = (OxOutput){.ctx = ctx, .path = path, .fd = -1};
+static void open_output(OxOutput *out) {
+  const char *path = out->path;
+  *out = (OxOutput){out->ctx, path, true, .fd = -1};
   struct stat old;
   out->target = final_target(strcmp(path, "-") == 0 ? "/dev/fd/1" : path);
   if (!out->target)
@@ -124,13 +125,12 @@ bool ox_output_open(OxOutput *out, OxContext *ctx, const char *path) {
     out->fd = open(path, O_WRONLY | O_CLOEXEC);
   else if (access(path, W_OK) == 0)
     open_temporary(out, &old);
-  if (out->fd >= 0)
-    return true;
-  out->error = errno;
-  return ox_output_close(out, false);
+  out->error = out->fd < 0 ? errno : 0;
 }
 
 void ox_output_write(OxOutput *out, const void *bytes, size_t size) {
+  if (!out->is_started)
+    open_output(out);
   for (size_t done = 0; done < size && !out->error;) {
     ssize_t written = write(out->fd, (const char *)bytes + done, size - done);
     if (written >= 0)
@@ -141,6 +141,10 @@ void ox_output_write(OxOutput *out, const void *bytes, size_t size) {
 }
 
 bool ox_output_close(OxOutput *out, bool keep) {
+  static const char unfinished[] = "\n<<ox failed before the end of this text>>\n";
+  if (!out->is_started && !keep)
+    return false;
+  ox_output_write(out, unfinished, keep ? 0 : sizeof unfinished - 1);
   if (out->fd >= 0 && close(out->fd) != 0 && !out->error)
     out->error = errno;
   if (out->fd >= 0 && out->temporary) {
@@ -162,9 +166,7 @@ bool ox_output_close(OxOutput *out, bool keep) {
 }
 
 bool ox_write_file(OxContext *ctx, const char *path, const void *bytes, size_t size) {
-  OxOutput out;
-  if (!ox_output_open(&out, ctx, path))
-    return false;
+  OxOutput out = {ctx, path};
   ox_output_write(&out, bytes, size);
   return ox_output_close(&out, true);
 }

@@ -61,7 +61,8 @@ void ox_float_spell(OxContext *ctx, OxFloatFormat format, OxU128 bits, char text
       snprintf(text, 48, "%.*G", width <= 32 ? 9 : 17, value);
       if (!strchr(text, '.'))
         snprintf(text, 48, "%.*e", width <= 32 ? 8 : 16, value);
-      exact = ox_float_from_decimal(ctx, format, text) == bits;
+      // So many digits tell all values of a float or a double apart.
+      exact = width <= 64 || ox_float_from_decimal(ctx, format, text) == bits;
     }
     uselocale(outer);
     if (exact)

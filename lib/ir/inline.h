@@ -38,14 +38,18 @@ struct OxAttr {
   OxAttr *parts[];
 };
 
-/// An op's kind and attributes, interned together: ops that agree share one, and whatever is
-/// checked or printed for it is done once.
+/// An op's kind, its attributes and the counts that never change, interned together: ops that agree
+/// share one, and whatever is checked or printed for it is done once.
 typedef struct OxProps {
   uint32_t hash;
   uint16_t set_count; // slots that differ from their default
   uint8_t has_alias;
   uint8_t verified;
   const OxOpKind *kind;
+  const OxDialectDef *dialect_def; // this and `code` are the kind's
+  int code;
+  uint32_t result_count, edge_count, region_count;
+  const struct OxProps *key; // the first that was made with this kind and these attributes
   OxAttr *extra;
   OxAttr *slots[];
 } OxProps;
@@ -66,12 +70,21 @@ typedef struct OxBlockArg {
   OxLoc loc;
 } OxBlockArg;
 
+enum { OX_FAR_PLACE = (1 << 15) - 1 };
+
 struct OxUse {
   OxValue *value;
   OxUse *next;
-  OxUse **link;
-  OxOp *op;
+  uintptr_t link : 48;  // the address of the pointer to this use
+  uintptr_t moved : 1;  // it lies in an OxMovedUses
+  uintptr_t place : 15; // its index; OX_FAR_PLACE if it is that much more than another's
 };
+
+typedef struct OxMovedUses {
+  OxOp *op;
+  size_t home_count; // how many the op has room for
+  OxUse uses[];
+} OxMovedUses;
 
 struct OxEdge {
   OxBlock *block;
@@ -98,21 +111,16 @@ struct OxBlock {
   bool ordered; // its ops' `order` fields rise
 };
 
-/// One allocation: results, this header, edges, regions, operands. Operands that outgrow their
-/// place move to an allocation of their own.
+/// One allocation: regions, edges, results, this header, operands. If the number of operands
+/// changes, they move to an allocation of their own, and a pointer to them follows the header.
 struct OxOp {
   OxOp *prev, *next;
   OxBlock *block;
-  const OxOpKind *kind;
   const OxProps *props;
-  OxUse *operands;
   OxLoc loc;
   uint32_t operand_count;
-  uint32_t inline_operands;
-  uint32_t result_count;
-  uint32_t edge_count;
-  uint32_t region_count;
-  uint32_t order;
+  uint32_t moved : 1;
+  uint32_t order : 31;
 };
 
 typedef struct OxImplTable {
@@ -139,6 +147,7 @@ struct OxOpKind {
   uint8_t fixed_regions, fixed_edges;
   bool more_regions, more_edges;
   bool plain;
+  bool all_in_syntax;   // attr-dict shows none of the declared attributes
   int16_t segment_slot; // of operandSegmentSizes, where several operand groups are loose; else -1
   int16_t symbol_slot;  // of sym_name, or -1
   uint16_t slot_count;
@@ -184,11 +193,19 @@ struct OxAttrKind {
 #define OX_IF_NULL(pointer, answer) ((void)0)
 #endif
 #define OX_NODE(type) ((OxAttr *)(type))
-#define OX_EDGES(op) ((OxEdge *)((op) + 1))
-#define OX_REGIONS(op) ((OxRegion *)(OX_EDGES(op) + (op)->edge_count))
+#define OX_EDGES(op)                                                                               \
+  ((OxEdge *)((OxValue *)(op)-OX_PROPS(op)->result_count) - OX_PROPS(op)->edge_count)
+#define OX_REGIONS(op) ((OxRegion *)OX_EDGES(op) - OX_PROPS(op)->region_count)
 #define OX_RESULT(op, index) ((OxValue *)(op)-1 - (index))
-// Threads read the attributes of a function while its own thread may set one.
+// Threads read the attributes of a function while its own thread may set one. All that they read
+// depends on this pointer, which orders it; an atomic load would only keep the compiler from
+// sharing it.
+#ifdef __SANITIZE_THREAD__
 #define OX_PROPS(op) __atomic_load_n(&(op)->props, __ATOMIC_ACQUIRE)
+#else
+#define OX_PROPS(op) ((op)->props)
+#endif
+#define OX_USES(op) ((op)->moved ? *(OxUse **)((op) + 1) : (OxUse *)((op) + 1))
 
 OX_ACCESSOR OxClass ox_attr_class(const OxAttr *attr) {
   return attr ? (OxClass)attr->cls : OX_CLASS_NONE;
@@ -283,26 +300,30 @@ OX_ACCESSOR OxUse *ox_use_next(const OxUse *use) {
   OX_IF_NULL(use, NULL);
   return use->next;
 }
-OX_ACCESSOR OxOp *ox_use_op(const OxUse *use) {
-  OX_IF_NULL(use, NULL);
-  return use->op;
-}
 OX_ACCESSOR size_t ox_use_index(const OxUse *use) {
   OX_IF_NULL(use, 0);
-  return (size_t)(use - use->op->operands);
+  size_t index = 0;
+  for (; OX_UNLIKELY(use->place == OX_FAR_PLACE); use -= OX_FAR_PLACE)
+    index += OX_FAR_PLACE;
+  return index + use->place;
+}
+OX_ACCESSOR OxOp *ox_use_op(const OxUse *use) {
+  OX_IF_NULL(use, NULL);
+  const OxUse *first = use - ox_use_index(use);
+  return use->moved ? ((const OxMovedUses *)first - 1)->op : (OxOp *)first - 1;
 }
 
 OX_ACCESSOR OxContext *ox_op_context(const OxOp *op) {
   OX_IF_NULL(op, NULL);
-  return op->kind->ctx;
+  return OX_PROPS(op)->kind->ctx;
 }
 OX_ACCESSOR const char *ox_op_name(const OxOp *op) {
   OX_IF_NULL(op, NULL);
-  return op->kind->def.name;
+  return OX_PROPS(op)->kind->def.name;
 }
 OX_ACCESSOR const OxOpKind *ox_op_kind(const OxOp *op) {
   OX_IF_NULL(op, NULL);
-  return op->kind;
+  return OX_PROPS(op)->kind;
 }
 OX_ACCESSOR uint32_t ox_kind_id(const OxOpKind *kind) {
   OX_IF_NULL(kind, UINT32_MAX);
@@ -317,18 +338,18 @@ OX_ACCESSOR const OxDialectDef *ox_kind_dialect(const OxOpKind *kind) {
   return kind->dialect_def;
 }
 OX_ACCESSOR int ox_op_code(const OxOp *op, const OxDialectDef *dialect) {
-  return op && op->kind->dialect_def == dialect ? op->kind->def.code : 0;
+  return op && OX_PROPS(op)->dialect_def == dialect ? OX_PROPS(op)->code : 0;
 }
 OX_ACCESSOR const void *ox_op_data(const OxOp *op) {
   OX_IF_NULL(op, NULL);
-  return op->kind->def.data;
+  return OX_PROPS(op)->kind->def.data;
 }
 OX_ACCESSOR bool ox_op_has_trait(const OxOp *op, uint64_t traits) {
-  return op && (op->kind->def.traits & traits) == traits;
+  return op && (OX_PROPS(op)->kind->def.traits & traits) == traits;
 }
 OX_ACCESSOR const void *ox_op_interface(const OxOp *op, OxInterface id) {
   OX_IF_NULL(op, NULL);
-  return id < op->kind->impls.count ? op->kind->impls.methods[id] : NULL;
+  return id < OX_PROPS(op)->kind->impls.count ? OX_PROPS(op)->kind->impls.methods[id] : NULL;
 }
 OX_ACCESSOR OxLoc ox_op_loc(const OxOp *op) {
   OX_IF_NULL(op, OX_UNKNOWN_LOC);
@@ -345,9 +366,9 @@ OX_ACCESSOR OxOp *ox_op_parent(const OxOp *op) {
 OX_ACCESSOR OxOp *ox_op_next(const OxOp *op) {
   OX_IF_NULL(op, NULL);
   // Ops mostly lie in the order that they are walked in, and a large function is not in the cache.
-  __builtin_prefetch((const char *)op + 2048);
-  __builtin_prefetch((const char *)op + 2048 + 64);
-  __builtin_prefetch((const char *)op + 2048 + 128);
+  __builtin_prefetch((const char *)op + 4096);
+  __builtin_prefetch((const char *)op + 4096 + 64);
+  __builtin_prefetch((const char *)op + 4096 + 128);
   return op->next;
 }
 OX_ACCESSOR OxOp *ox_op_prev(const OxOp *op) {
@@ -360,7 +381,7 @@ OX_ACCESSOR size_t ox_op_operand_count(const OxOp *op) {
 }
 OX_ACCESSOR OxValue *ox_op_operand(const OxOp *op, size_t index) {
   OX_IF_NULL(op, NULL);
-  return index < op->operand_count ? op->operands[index].value : NULL;
+  return index < op->operand_count ? OX_USES(op)[index].value : NULL;
 }
 OX_ACCESSOR OxType *ox_op_operand_type(const OxOp *op, size_t index) {
   OX_IF_NULL(op, NULL);
@@ -368,38 +389,40 @@ OX_ACCESSOR OxType *ox_op_operand_type(const OxOp *op, size_t index) {
 }
 OX_ACCESSOR size_t ox_op_result_count(const OxOp *op) {
   OX_IF_NULL(op, 0);
-  return op->result_count;
+  return OX_PROPS(op)->result_count;
 }
 OX_ACCESSOR OxValue *ox_op_result(const OxOp *op, size_t index) {
-  return op && index < op->result_count ? OX_RESULT(op, index) : NULL;
+  return op && index < OX_PROPS(op)->result_count ? OX_RESULT(op, index) : NULL;
 }
 OX_ACCESSOR OxType *ox_op_result_type(const OxOp *op, size_t index) {
-  return op && index < op->result_count ? OX_RESULT(op, index)->type : NULL;
+  return op && index < OX_PROPS(op)->result_count ? OX_RESULT(op, index)->type : NULL;
 }
-OX_ACCESSOR size_t ox_op_successor_count(const OxOp *op) { return op ? op->edge_count : 0; }
+OX_ACCESSOR size_t ox_op_successor_count(const OxOp *op) {
+  return op ? OX_PROPS(op)->edge_count : 0;
+}
 OX_ACCESSOR OxBlock *ox_op_successor(const OxOp *op, size_t index) {
   OX_IF_NULL(op, NULL);
-  return index < op->edge_count ? OX_EDGES(op)[index].block : NULL;
+  return index < OX_PROPS(op)->edge_count ? OX_EDGES(op)[index].block : NULL;
 }
 OX_ACCESSOR size_t ox_op_successor_args(const OxOp *op, size_t index, size_t *first) {
   OX_IF_NULL(first, 0);
   OX_IF_NULL(op, 0);
-  *first = index < op->edge_count ? OX_EDGES(op)[index].first : op->operand_count;
-  return index < op->edge_count ? OX_EDGES(op)[index].count : 0;
+  *first = index < OX_PROPS(op)->edge_count ? OX_EDGES(op)[index].first : op->operand_count;
+  return index < OX_PROPS(op)->edge_count ? OX_EDGES(op)[index].count : 0;
 }
 OX_ACCESSOR size_t ox_op_region_count(const OxOp *op) {
   OX_IF_NULL(op, 0);
-  return op->region_count;
+  return OX_PROPS(op)->region_count;
 }
 OX_ACCESSOR OxRegion *ox_op_region(const OxOp *op, size_t index) {
-  return op && index < op->region_count ? OX_REGIONS(op) + index : NULL;
+  return op && index < OX_PROPS(op)->region_count ? OX_REGIONS(op) + index : NULL;
 }
 OX_ACCESSOR OxBlock *ox_op_body(const OxOp *op) {
-  return op && op->region_count ? OX_REGIONS(op)->first : NULL;
+  return op && OX_PROPS(op)->region_count ? OX_REGIONS(op)->first : NULL;
 }
 OX_ACCESSOR OxAttr *ox_op_attr_at(const OxOp *op, size_t slot) {
   OX_IF_NULL(op, NULL);
-  return slot < op->kind->slot_count ? OX_PROPS(op)->slots[slot] : NULL;
+  return slot < OX_PROPS(op)->kind->slot_count ? OX_PROPS(op)->slots[slot] : NULL;
 }
 OX_ACCESSOR OxAttr *ox_op_extra_attrs(const OxOp *op) {
   OX_IF_NULL(op, NULL);
@@ -407,11 +430,11 @@ OX_ACCESSOR OxAttr *ox_op_extra_attrs(const OxOp *op) {
 }
 OX_ACCESSOR bool ox_op_has_attrs(const OxOp *op) {
   OX_IF_NULL(op, false);
-  return OX_PROPS(op) != op->kind->default_props;
+  return OX_PROPS(op)->key != OX_PROPS(op)->kind->default_props;
 }
 OX_ACCESSOR const void *ox_op_attr_key(const OxOp *op) {
   OX_IF_NULL(op, NULL);
-  return OX_PROPS(op);
+  return OX_PROPS(op)->key;
 }
 
 OX_ACCESSOR OxRegion *ox_block_region(const OxBlock *block) {
@@ -495,7 +518,7 @@ OX_QUICK size_t ox_slot(const OxOpKind *kind, const char *name) {
 }
 
 OX_QUICK OxAttr *ox_get(const OxOp *op, const char *name) {
-  int slot = ox_declared(op->kind, ox_name_key(name))->slot;
+  int slot = ox_declared(OX_PROPS(op)->kind, ox_name_key(name))->slot;
   return slot < 0 ? NULL : OX_PROPS(op)->slots[slot];
 }
 
@@ -511,10 +534,21 @@ OX_QUICK OxType *ox_get_type(const OxOp *op, const char *name) {
 
 /// The first operand of a group; NULL if the group is empty.
 OX_QUICK OxValue *ox_operand(const OxOp *op, const char *name) {
-  size_t first = (size_t)ox_declared(op->kind, ox_name_key(name))->group;
-  bool is_there =
-      first != SIZE_MAX && (!op->kind->loose_operands || ox_op_operand_group(op, first, &first));
+  size_t first = (size_t)ox_declared(OX_PROPS(op)->kind, ox_name_key(name))->group;
+  bool is_there = first != SIZE_MAX &&
+                  (!OX_PROPS(op)->kind->loose_operands || ox_op_operand_group(op, first, &first));
   return is_there ? ox_op_operand(op, first) : NULL;
+}
+
+/// The position of a parameter in a dialect's type or attribute; past the last if there is none.
+size_t ox_param_index(const OxAttr *attr, const char *name);
+
+/// Starts to fetch what a location says.
+static inline void ox_fetch_loc(OxLoc loc) {
+  if (loc && !(loc & 1)) {
+    __builtin_prefetch((const char *)(uintptr_t)loc);      // NOLINT(performance-no-int-to-ptr)
+    __builtin_prefetch((const char *)(uintptr_t)loc + 72); // NOLINT(performance-no-int-to-ptr)
+  }
 }
 
 /// Gives the op under construction an attribute that it declares. NULL leaves it unset.
@@ -536,8 +570,8 @@ static inline bool ox_region_nests(const OxRegion *region) { return region->nest
 
 /// ox_walk_next(), with its usual case inlined.
 static inline OxOp *ox_walk_on(const OxOp *root, const OxOp *op) {
-  return OX_LIKELY(!op->region_count && op->next && op != root) ? ox_op_next(op)
-                                                                : ox_walk_next(root, op);
+  return OX_LIKELY(!OX_PROPS(op)->region_count && op->next && op != root) ? ox_op_next(op)
+                                                                          : ox_walk_next(root, op);
 }
 
 #define OX_EACH_BLOCK(block, region)                                                               \

@@ -4,12 +4,12 @@
 #include "ir/internal.h"
 
 static OxSetTable *new_table(OxContext *ctx, size_t capacity) {
-  OxSetTable *table = ox_alloc(ctx, sizeof *table + capacity * (sizeof(void *) + sizeof(uint32_t)));
+  OxSetTable *table = ox_alloc(ctx, sizeof *table + capacity * (sizeof(void *) + 1));
   if (!table)
     return NULL;
   table->mask = capacity - 1;
   table->entries = (void **)(table->marks + capacity);
-  memset(table->marks, 0, capacity * sizeof(uint32_t));
+  memset(table->marks, 0, capacity);
   return table;
 }
 
@@ -17,30 +17,43 @@ bool ox_set_init(OxContext *ctx, OxSet *set, size_t capacity) {
   return (set->table = new_table(ctx, capacity)) != NULL;
 }
 
-static void place(OxSetTable *table, uint32_t mark, void *entry) {
-  size_t i = mark >> 1;
+static void place(OxSetTable *table, void *entry) {
+  uint32_t hash = *(const uint32_t *)entry;
+  size_t i = hash;
   while (table->marks[i &= table->mask])
     i++;
   table->entries[i] = entry;
-  OX_RELEASE(table->marks[i], mark);
+  OX_RELEASE(table->marks[i], ox_set_mark(hash));
+}
+
+bool ox_set_reserve(OxContext *ctx, OxSet *set, size_t count) {
+  enum { AHEAD = 32 };
+  OxSetTable *old = set->table;
+  size_t capacity = old->mask + 1;
+  while (count * 3 > capacity * 2)
+    capacity *= 2;
+  OxSetTable *table = capacity > old->mask + 1 ? new_table(ctx, capacity) : old;
+  if (!table || table == old)
+    return table;
+  for (size_t i = 0; i <= old->mask; i++) {
+    if (old->marks[(i + AHEAD) & old->mask])
+      __builtin_prefetch(old->entries[(i + AHEAD) & old->mask]);
+    if (old->marks[i])
+      place(table, old->entries[i]);
+  }
+  OX_RELEASE(set->table, table);
+  // Other threads may still be reading the old table.
+  if (!ctx->parallel)
+    ox_free(ctx, old);
+  return true;
 }
 
 bool ox_set_insert(OxContext *ctx, OxSet *set, void *entry) {
   assert(!ctx->parallel || ox_worker(ctx)->lock_depth);
-  OxSetTable *old = set->table;
-  if (set->count * 3 > old->mask * 2) {
-    OxSetTable *table = new_table(ctx, (old->mask + 1) * 2);
-    if (!table)
-      return false;
-    for (size_t i = 0; i <= old->mask; i++)
-      if (old->marks[i])
-        place(table, old->marks[i], old->entries[i]);
-    OX_RELEASE(set->table, table);
-    // Other threads may still be reading the old table.
-    if (!ctx->parallel)
-      ox_free(ctx, old);
-  }
-  place(set->table, *(const uint32_t *)entry | 1, entry);
+  if (OX_UNLIKELY(set->count * 3 >= set->table->mask * 2) &&
+      !ox_set_reserve(ctx, set, set->count + 2))
+    return false;
+  place(set->table, entry);
   set->count++;
   return true;
 }
@@ -49,10 +62,10 @@ static bool is_identified(const OxNodeKey *key) {
   return key->kind && key->kind->def.identified && key->parts[0];
 }
 
-static uint32_t hash_key(const OxNodeKey *key, size_t count) {
+OX_QUICK uint32_t hash_key(const OxNodeKey *key, size_t count) {
   uint64_t parts = 0;
   for (size_t i = 0; i < count; i++)
-    parts += ox_mix((uint64_t)i << 48, (uintptr_t)key->parts[i]) * (2 * i + 1);
+    parts = (parts << 23 | parts >> 41) * 0x9e3779b97f4a7c15U + (uintptr_t)key->parts[i];
   uint64_t hash = ox_mix((uintptr_t)key->kind + key->cls, (uintptr_t)key->type << 16);
   hash = ox_mix(hash + parts, (uint64_t)key->word);
   return (uint32_t)(key->size ? ox_hash_bytes(hash, key->data, key->size) : hash);
@@ -66,7 +79,7 @@ static bool same_parts(const OxAttr *node, const OxNodeKey *key, size_t count) {
 }
 
 // Looks for a node that agrees with the key in all but the parts after the first `count`.
-static OxAttr *find(OxContext *ctx, const OxNodeKey *key, size_t count, uint32_t hash) {
+OX_QUICK OxAttr *find(OxContext *ctx, const OxNodeKey *key, size_t count, uint32_t hash) {
   OX_SET_EACH(node, OxAttr, ctx->nodes, hash) {
     if (node->cls == key->cls && node->word == key->word && node->kind == key->kind &&
         node->count == key->count && node->size == key->size &&
@@ -78,7 +91,7 @@ static OxAttr *find(OxContext *ctx, const OxNodeKey *key, size_t count, uint32_t
 }
 
 // Works out depth, weight and flags. A part printed through an alias counts as a leaf.
-static bool measure(OxContext *ctx, const OxNodeKey *key, OxAttr *node) {
+OX_QUICK bool measure(OxContext *ctx, const OxNodeKey *key, OxAttr *node) {
   size_t depth = 0, weight = 1 + key->size / 1024;
   for (size_t i = 0; i <= key->count; i++) {
     const OxAttr *part = i < key->count ? key->parts[i] : OX_NODE(key->type);
@@ -108,7 +121,7 @@ static bool measure(OxContext *ctx, const OxNodeKey *key, OxAttr *node) {
   return true;
 }
 
-static bool check_params(OxContext *ctx, const OxNodeKey *key, OxAttr *node) {
+static OX_NOINLINE bool check_params(OxContext *ctx, const OxNodeKey *key, OxAttr *node) {
   const OxAttrKind *kind = key->kind;
   char sigil = kind->is_type ? '!' : '#';
   for (size_t i = 0; i < key->count; i++) {
@@ -128,7 +141,7 @@ static bool check_params(OxContext *ctx, const OxNodeKey *key, OxAttr *node) {
 }
 
 // A type's plain form, where that is another type; the first file position of a location.
-static bool link_relative(OxContext *ctx, const OxNodeKey *key, OxAttr *node) {
+OX_QUICK bool link_relative(OxContext *ctx, const OxNodeKey *key, OxAttr *node) {
   OxType *plain;
   if (key->cls == OX_TYPE_INTEGER && key->word >> 32) {
     plain = ox_int_type(ctx, (uint32_t)key->word, OX_SIGNLESS);
@@ -145,7 +158,7 @@ static bool link_relative(OxContext *ctx, const OxNodeKey *key, OxAttr *node) {
   return (node->type = OX_NODE(plain)) != NULL;
 }
 
-static bool describe(OxContext *ctx, const OxNodeKey *key, OxAttr *head) {
+OX_QUICK bool describe(OxContext *ctx, const OxNodeKey *key, OxAttr *head) {
   return measure(ctx, key, head) && (!key->kind || check_params(ctx, key, head)) &&
          link_relative(ctx, key, head);
 }
@@ -169,8 +182,8 @@ static OxAttr *create(OxContext *ctx, const OxNodeKey *key, uint32_t hash, bool 
   node->ctx = ctx;
   if (!node->type && (key->cls < OX_ATTR_UNIT || key->cls == OX_LOC_FILE))
     node->type = node;
-  if (key->count)
-    memcpy(node->parts, key->parts, key->count * sizeof node);
+  for (size_t i = 0; i < key->count; i++)
+    node->parts[i] = key->parts[i];
   if (bytes) {
     node->data = node->parts + key->count;
     ((char *)(node->parts + key->count))[key->size] = 0;
@@ -257,7 +270,20 @@ static OxAttr *intern_slowly(OxContext *ctx, const OxNodeKey *key, uint32_t hash
 OxAttr *ox_intern(OxContext *ctx, const OxNodeKey *key) {
   uint32_t hash = hash_key(key, key->count);
   OxAttr *node = find(ctx, key, key->count, hash);
-  return OX_LIKELY(node) ? node : intern_slowly(ctx, key, hash, false);
+  return OX_LIKELY(node)              ? node
+         : key->kind || ctx->parallel ? intern_slowly(ctx, key, hash, false)
+                                      : create(ctx, key, hash, false);
+}
+
+void ox_intern_soon(OxContext *ctx, const OxNodeKey *key) {
+  const OxSetTable *table = OX_ACQUIRE(ctx->nodes.table);
+  size_t index = hash_key(key, key->count) & table->mask;
+  __builtin_prefetch(&table->marks[index], 1);
+  __builtin_prefetch(&table->entries[index], 1);
+  for (size_t i = 0; i < key->count; i++) {
+    __builtin_prefetch(key->parts[i]);
+    __builtin_prefetch(&key->parts[i]->ctx);
+  }
 }
 
 static OxNodeKey dialect_key(const OxAttrKind *kind, OxAttr *const *params) {

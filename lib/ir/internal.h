@@ -3,12 +3,12 @@
 #define OX_IR_INTERNAL_H
 
 #include "ir/inline.h"
+#include "ir/output.h"
 #include "support/floats.h"
 
 #include <locale.h>
 #include <pthread.h>
 #include <setjmp.h>
-#include <signal.h>
 #include <stdarg.h>
 
 #if defined(__SANITIZE_ADDRESS__)
@@ -61,7 +61,8 @@ typedef struct OxWorker {
   OxLoc loc; // where a constructor's error is reported
   OxHeldDiagnostic **held_end;
   bool lost_memory;
-  bool guessing; // it reads text out of order, so it may not define a named type
+  bool guessing;          // it reads text out of order, so it may not define a named type
+  uint64_t verified[512]; // hashes of ops' props and types that have met their definition
   OX_APART(after);
 } OxWorker;
 
@@ -69,7 +70,8 @@ typedef struct OxWorker {
 typedef struct OxSetTable {
   size_t mask;
   void **entries;
-  uint32_t marks[]; // each entry's hash with its low bit set; 0 where there is none
+  // A byte of each entry's hash, or 0 where there is none. Being small, they stay in the cache.
+  uint8_t marks[];
 } OxSetTable;
 
 typedef struct OxSet {
@@ -228,22 +230,11 @@ static inline void *ox_pool_alloc(OxContext *ctx, size_t size) {
     return ox_pool_refill(w, size);
   memory = w->bump;
   w->bump += size;
+  __builtin_prefetch((char *)memory + 2048, 1);
+  __builtin_prefetch((char *)memory + 2048 + 64, 1);
   OX_UNPOISON(memory, size);
   return memory;
 }
-
-/// An output file that replaces its target only when it is closed without an error.
-typedef struct OxOutput {
-  OxContext *ctx;
-  const char *path;
-  char *target, *temporary;
-  int fd;
-  int error;
-  sigset_t held;
-} OxOutput;
-bool ox_output_open(OxOutput *out, OxContext *ctx, const char *path);
-void ox_output_write(OxOutput *out, const void *bytes, size_t size);
-bool ox_output_close(OxOutput *out, bool keep);
 
 /// A place in parsed text has its low bit set; any other location is a pointer to an attribute.
 static inline OxLoc ox_source_loc(size_t source, size_t offset) {
@@ -261,14 +252,18 @@ OxAttr *ox_file_loc_attr(OxContext *ctx, OxAttr *file, const uint32_t range[4]);
 
 // ---- Interning ----
 
+static inline uint8_t ox_set_mark(uint32_t hash) { return (uint8_t)(hash >> 24 | 1); }
+
 #define OX_SET_EACH(entry, type, set, wanted)                                                      \
   const OxSetTable *table_ = OX_ACQUIRE((set).table);                                              \
-  size_t index_ = (wanted) >> 1;                                                                   \
+  size_t index_ = (wanted);                                                                        \
   type *entry;                                                                                     \
-  for (uint32_t mark_; (mark_ = OX_ACQUIRE(table_->marks[index_ &= table_->mask])); index_++)      \
-    if (mark_ == ((wanted) | 1) && (entry = table_->entries[index_]))
+  for (uint8_t mark_; (mark_ = OX_ACQUIRE(table_->marks[index_ &= table_->mask])); index_++)       \
+    if (mark_ == ox_set_mark(wanted) && (entry = table_->entries[index_]))
 
 bool ox_set_init(OxContext *ctx, OxSet *set, size_t capacity);
+/// Makes room for `count` entries in all. The caller holds the lock.
+bool ox_set_reserve(OxContext *ctx, OxSet *set, size_t count);
 /// Adds an entry that is not there yet. The caller holds the lock.
 bool ox_set_insert(OxContext *ctx, OxSet *set, void *entry);
 
@@ -284,6 +279,13 @@ typedef struct OxNodeKey {
 } OxNodeKey;
 
 OxAttr *ox_intern(OxContext *ctx, const OxNodeKey *key);
+/// Starts to fetch the memory that interning this key will need.
+void ox_intern_soon(OxContext *ctx, const OxNodeKey *key);
+
+static inline OxNodeKey ox_file_loc_key(OxAttr *const *file, const uint32_t range[4]) {
+  return (OxNodeKey){.cls = OX_LOC_FILE, .parts = file, .count = 1, .data = range, .size = 16};
+}
+
 /// Interns a dialect's type or attribute. `params` has every slot, and gains the defaults.
 OxAttr *ox_intern_dialect(const OxAttrKind *kind, OxAttr **params);
 OxAttr *ox_intern_declared(const OxAttrKind *kind, OxAttr *id);
@@ -451,20 +453,60 @@ OxAttr *ox_slot_from_text(OxContext *ctx, const OxSlot *slot, const char *text);
 
 // ---- Operations ----
 
+enum { OX_ORDER_STEP = 16 };
+#define OX_ADDRESS_MASK (((uintptr_t)1 << 48) - 1)
+
 typedef struct OxSlotValue {
   size_t slot;
   OxAttr *value;
 } OxSlotValue;
 
+typedef struct OxCounts {
+  size_t results, edges, regions;
+} OxCounts;
+
+static inline OxCounts ox_counts_of(const OxProps *props) {
+  return (OxCounts){props->result_count, props->edge_count, props->region_count};
+}
+
+static inline bool ox_has_counts(const OxProps *props, OxCounts counts) {
+  return props->result_count == counts.results && props->edge_count == counts.edges &&
+         props->region_count == counts.regions;
+}
+
 /// Interns an op's attributes. Each slot is named at most once; `values` is used as scratch.
-const OxProps *ox_props_get(const OxOpKind *kind, OxSlotValue *values, size_t count, OxAttr *extra);
+const OxProps *ox_props_get(const OxOpKind *kind, OxCounts counts, OxSlotValue *values,
+                            size_t count, OxAttr *extra);
 /// Lists the slots that differ from their default, and returns how many there are.
 size_t ox_props_list(const OxProps *props, OxSlotValue *values);
 int ox_slot_named(const OxOpKind *kind, const OxAttr *name);
 
+/// The bytes of an op that lie before its header, and those from there on.
+static inline size_t ox_front_size(const OxProps *props) {
+  return props->result_count * sizeof(OxValue) + props->edge_count * sizeof(OxEdge) +
+         props->region_count * sizeof(OxRegion);
+}
+static inline size_t ox_back_size(size_t operands) {
+  return sizeof(OxOp) + OX_MAX(operands * sizeof(OxUse), sizeof(OxUse *));
+}
+
 /// Makes an op whose operands, edges and result types the caller then fills in.
-OxOp *ox_op_alloc(const OxOpKind *kind, const OxProps *props, OxLoc loc, size_t operands,
-                  size_t results, size_t edges, size_t regions);
+OX_QUICK OxOp *ox_op_alloc(OxContext *ctx, const OxProps *props, OxLoc loc, size_t operands) {
+  size_t front = ox_front_size(props), results = props->result_count, regions = props->region_count;
+  char *memory = OX_LIKELY(operands < OX_ARGUMENT_BIT)
+                     ? ox_pool_alloc(ctx, front + ox_back_size(operands))
+                     : ox_out_of_memory(ctx);
+  if (!memory)
+    return NULL;
+  OxOp *op = (OxOp *)(void *)(memory + front);
+  *op = (OxOp){.props = props, .loc = loc, .operand_count = (uint32_t)operands};
+  for (uint32_t i = 0; i < results; i++)
+    *OX_RESULT(op, i) = (OxValue){NULL, NULL, UINT32_MAX, i};
+  for (size_t i = 0; OX_UNLIKELY(i < regions); i++)
+    ((OxRegion *)(void *)memory)[i] = (OxRegion){.op = op};
+  return op;
+}
+
 void ox_edge_init(OxOp *op, size_t index, OxBlock *block, size_t first, size_t count);
 /// Makes a block that is in no region.
 OxBlock *ox_block_alloc(OxContext *ctx);
@@ -477,29 +519,49 @@ void ox_argument_free(OxContext *ctx, OxValue *argument);
 size_t ox_group_range(const OxOp *op, unsigned g, size_t *first);
 
 static inline size_t ox_own_operands(const OxOp *op) {
-  return op->edge_count ? OX_EDGES(op)->first : op->operand_count;
+  return op->props->edge_count ? OX_EDGES(op)->first : op->operand_count;
 }
 
-static inline void ox_use_link(OxUse *use, OxOp *op, OxValue *value) {
-  use->op = op;
-  use->value = value;
-  if (OX_UNLIKELY(!value))
-    return;
-  use->next = value->first_use;
-  use->link = &value->first_use;
-  if (use->next)
-    use->next->link = &use->next;
-  value->first_use = use;
+/// Puts a use that is in no list at the head of the value's.
+static inline void ox_use_link(OxUse *use, size_t index, bool moved, OxValue *value) {
+  OxUse *next = value ? value->first_use : NULL;
+  *use = (OxUse){value, next, (uintptr_t)value & OX_ADDRESS_MASK, moved,
+                 OX_MIN(index, (size_t)OX_FAR_PLACE) & OX_FAR_PLACE};
+  if (next)
+    next->link = (uintptr_t)&use->next & OX_ADDRESS_MASK;
+  if (OX_LIKELY(value))
+    value->first_use = use;
+}
+_Static_assert(offsetof(OxValue, first_use) == 0, "a first use links to its value");
+
+/// Sets an operand of an op from ox_op_alloc().
+static inline void ox_operand_init(OxOp *op, size_t index, OxValue *value) {
+  ox_use_link((OxUse *)(op + 1) + index, index, false, value);
 }
 
 static inline void ox_use_unlink(OxUse *use) {
+  OxUse **link = (OxUse **)(uintptr_t)use->link; // NOLINT(performance-no-int-to-ptr)
   if (!use->value)
     return;
-  assert(*use->link == use);
-  *use->link = use->next;
+  assert(*link == use);
+  *link = use->next;
   if (use->next)
     use->next->link = use->link;
   use->value = NULL;
+}
+
+/// Puts an op that is in no block at the end of one.
+static inline void ox_op_append(OxOp *op, OxBlock *block) {
+  OxOp *last = block->last;
+  uint32_t low = last ? last->order : 0;
+  op->block = block;
+  op->prev = last;
+  op->order = (low + OX_ORDER_STEP) & INT32_MAX;
+  *(last ? &last->next : &block->first) = block->last = op;
+  if (OX_UNLIKELY(low > INT32_MAX - OX_ORDER_STEP))
+    block->ordered = false;
+  if (OX_UNLIKELY(op->props->region_count))
+    block->region->nests = true;
 }
 
 /// What a builder tells the driver that lent it out.

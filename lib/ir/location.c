@@ -203,7 +203,7 @@ OxLoc ox_attr_loc(OxAttr *attr) {
 }
 
 OxAttr *ox_file_loc_attr(OxContext *ctx, OxAttr *file, const uint32_t range[4]) {
-  OxNodeKey key = {.cls = OX_LOC_FILE, .parts = &file, .count = 1, .data = range, .size = 16};
+  OxNodeKey key = ox_file_loc_key(&file, range);
   return file ? ox_intern(ctx, &key) : NULL;
 }
 

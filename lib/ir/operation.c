@@ -1,42 +1,6 @@
 // Making, changing and freeing ops, and their uses and edges.
 #include "ir/internal.h"
 
-enum { ORDER_STEP = 16 };
-
-static size_t op_size(size_t operands, size_t results, size_t edges, size_t regions) {
-  return results * sizeof(OxValue) + sizeof(OxOp) + edges * sizeof(OxEdge) +
-         regions * sizeof(OxRegion) + operands * sizeof(OxUse);
-}
-
-static OxUse *inline_operands(const OxOp *op) {
-  return (OxUse *)(OX_REGIONS(op) + op->region_count);
-}
-
-OxOp *ox_op_alloc(const OxOpKind *kind, const OxProps *props, OxLoc loc, size_t operands,
-                  size_t results, size_t edges, size_t regions) {
-  if (OX_UNLIKELY((operands | results | edges | regions) >= OX_ARGUMENT_BIT))
-    return ox_out_of_memory(kind->ctx);
-  OxValue *memory = ox_pool_alloc(kind->ctx, op_size(operands, results, edges, regions));
-  if (!memory)
-    return NULL;
-  OxOp *op = (OxOp *)(memory + results);
-  op->prev = op->next = NULL;
-  op->block = NULL;
-  op->kind = kind;
-  op->props = props;
-  op->loc = loc;
-  op->operand_count = op->inline_operands = (uint32_t)operands;
-  op->result_count = (uint32_t)results;
-  op->edge_count = (uint32_t)edges;
-  op->region_count = (uint32_t)regions;
-  op->operands = inline_operands(op);
-  for (uint32_t i = 0; i < results; i++)
-    *OX_RESULT(op, i) = (OxValue){NULL, NULL, UINT32_MAX, i};
-  for (size_t i = 0; i < regions; i++)
-    OX_REGIONS(op)[i] = (OxRegion){.op = op};
-  return op;
-}
-
 // ---- Edges ----
 
 static void edge_link(OxEdge *edge, OxBlock *block) {
@@ -67,7 +31,7 @@ void ox_edge_init(OxOp *op, size_t index, OxBlock *block, size_t first, size_t c
 void ox_op_set_successor(OxOp *op, size_t index, OxBlock *block) {
   if (!op)
     return;
-  if (index >= op->edge_count)
+  if (index >= op->props->edge_count)
     return;
   edge_unlink(&OX_EDGES(op)[index]);
   edge_link(&OX_EDGES(op)[index], block);
@@ -75,40 +39,52 @@ void ox_op_set_successor(OxOp *op, size_t index, OxBlock *block) {
 
 // ---- Operands ----
 
+static void set_use(OxUse *use, OxValue *value) {
+  ox_use_unlink(use);
+  ox_use_link(use, use->place, use->moved, value);
+}
+
 void ox_op_set_operand(OxOp *op, size_t index, OxValue *value) {
-  if (!op)
-    return;
-  if (index >= op->operand_count)
-    return;
-  ox_use_unlink(&op->operands[index]);
-  ox_use_link(&op->operands[index], op, value);
+  if (op && index < op->operand_count)
+    set_use(&OX_USES(op)[index], value);
+}
+
+static size_t moved_size(size_t count) { return sizeof(OxMovedUses) + count * sizeof(OxUse); }
+
+static size_t home_count(const OxOp *op) {
+  return op->moved ? ((const OxMovedUses *)OX_USES(op) - 1)->home_count : op->operand_count;
 }
 
 static void release_operands(OxOp *op) {
+  OxUse *uses = OX_USES(op);
   for (size_t i = 0; i < op->operand_count; i++)
-    ox_use_unlink(&op->operands[i]);
-  if (op->operands != inline_operands(op))
-    ox_pool_free(op->kind->ctx, op->operands, op->operand_count * sizeof(OxUse));
+    ox_use_unlink(&uses[i]);
+  if (op->moved)
+    ox_pool_free(ox_op_context(op), (OxMovedUses *)uses - 1, moved_size(op->operand_count));
 }
 
 bool ox_op_set_operands(OxOp *op, OxValue *const *values, size_t count, const size_t *edge_counts) {
   if (!op)
     return false;
   size_t shared = 0;
-  for (size_t i = 0; i < op->edge_count; i++)
+  for (size_t i = 0; i < op->props->edge_count; i++)
     shared += edge_counts ? edge_counts[i] : OX_EDGES(op)[i].count;
   if (shared > count || count >= OX_ARGUMENT_BIT)
     return ox_op_error(op, "cannot share %zu operands among its successors", count);
-  OxUse *uses = count <= op->inline_operands ? inline_operands(op)
-                                             : ox_pool_alloc(op->kind->ctx, count * sizeof *uses);
-  if (!uses)
+  size_t room = home_count(op);
+  OxMovedUses *moved = count == room ? NULL : ox_pool_alloc(ox_op_context(op), moved_size(count));
+  if (!moved && count != room)
     return false;
   release_operands(op);
-  op->operands = uses;
+  if (moved) {
+    *moved = (OxMovedUses){op, room};
+    *(OxUse **)(op + 1) = moved->uses;
+  }
+  op->moved = moved != NULL;
   op->operand_count = (uint32_t)count;
   for (size_t i = 0; i < count; i++)
-    ox_use_link(&uses[i], op, values[i]);
-  for (size_t i = 0, first = count - shared; i < op->edge_count; i++) {
+    ox_use_link(&OX_USES(op)[i], i, moved, values[i]);
+  for (size_t i = 0, first = count - shared; i < op->props->edge_count; i++) {
     OxEdge *edge = &OX_EDGES(op)[i];
     edge->first = (uint32_t)first;
     edge->count = edge_counts ? (uint32_t)edge_counts[i] : edge->count;
@@ -120,27 +96,27 @@ bool ox_op_set_operands(OxOp *op, OxValue *const *values, size_t count, const si
 bool ox_op_set_successor_args(OxOp *op, size_t index, OxValue *const *values, size_t count) {
   if (!op)
     return false;
-  if (index >= op->edge_count)
+  if (index >= op->props->edge_count)
     return ox_op_error(op, "has no successor #%zu", index);
   OxEdge *edge = &OX_EDGES(op)[index];
   size_t total = op->operand_count - edge->count + count;
-  OxValue **all = ox_alloc(op->kind->ctx, total * sizeof *all);
+  OxValue **all = ox_alloc(op->props->kind->ctx, total * sizeof *all);
   if (!all)
     return false;
   for (size_t i = 0; i < total; i++)
-    all[i] = i < edge->first           ? op->operands[i].value
+    all[i] = i < edge->first           ? OX_USES(op)[i].value
              : i < edge->first + count ? values[i - edge->first]
-                                       : op->operands[i - count + edge->count].value;
+                                       : OX_USES(op)[i - count + edge->count].value;
   edge->count = (uint32_t)count;
   bool ok = ox_op_set_operands(op, all, total, NULL);
-  ox_free(op->kind->ctx, all);
+  ox_free(op->props->kind->ctx, all);
   return ok;
 }
 
 size_t ox_group_range(const OxOp *op, unsigned g, size_t *first) {
-  const OxOpKind *kind = op->kind;
+  const OxOpKind *kind = op->props->kind;
   bool result = g >= kind->operand_groups;
-  size_t total = result ? op->result_count : ox_own_operands(op);
+  size_t total = result ? op->props->result_count : ox_own_operands(op);
   if (g >= OX_ALL_OPERANDS) {
     *first = 0;
     return g == OX_ALL_RESULTS ? total : ox_own_operands(op);
@@ -166,16 +142,16 @@ size_t ox_op_operand_group(const OxOp *op, size_t group, size_t *first) {
   if (!op)
     return 0;
   *first = 0;
-  return group < op->kind->operand_groups ? ox_group_range(op, (unsigned)group, first) : 0;
+  return group < op->props->kind->operand_groups ? ox_group_range(op, (unsigned)group, first) : 0;
 }
 
 OxValue *ox_op_operand_named(const OxOp *op, const char *name) {
   if (!op)
     return NULL;
   size_t first;
-  for (unsigned g = 0; g < op->kind->operand_groups; g++)
-    if (strcmp(op->kind->groups[g].name, name) == 0)
-      return ox_group_range(op, g, &first) ? op->operands[first].value : NULL;
+  for (unsigned g = 0; g < op->props->kind->operand_groups; g++)
+    if (strcmp(op->props->kind->groups[g].name, name) == 0)
+      return ox_group_range(op, g, &first) ? OX_USES(op)[first].value : NULL;
   return NULL;
 }
 
@@ -195,22 +171,20 @@ OxLoc ox_value_loc(const OxValue *value) {
 
 OxAttr *ox_value_constant(const OxValue *value) {
   OxOp *op = ox_value_op(value);
-  if (!ox_op_has_trait(op, OX_CONSTANT) || !op->kind->def.fold)
+  if (!ox_op_has_trait(op, OX_CONSTANT) || !op->props->kind->def.fold)
     return NULL;
-  return op->kind->def.fold(op, NULL).constant;
+  return op->props->kind->def.fold(op, NULL).constant;
 }
 
 void ox_value_replace_uses(OxValue *value, OxValue *replacement) {
-  for (OxUse *use; value != replacement && (use = value->first_use);) {
-    ox_use_unlink(use);
-    ox_use_link(use, use->op, replacement);
-  }
+  while (value != replacement && value->first_use)
+    set_use(value->first_use, replacement);
 }
 
 bool ox_op_is_unused(const OxOp *op) {
   if (!op)
     return false;
-  for (size_t i = 0; i < op->result_count; i++)
+  for (size_t i = 0; i < op->props->result_count; i++)
     if (OX_RESULT(op, i)->first_use)
       return false;
   return true;
@@ -234,17 +208,18 @@ void ox_op_move(OxOp *op, OxBlock *block, OxOp *before) {
   if (op == before)
     return;
   ox_op_detach(op);
-  if (before)
-    block = before->block;
-  op->block = block;
-  if (OX_UNLIKELY(op->region_count))
+  if (!before) {
+    ox_op_append(op, block);
+    return;
+  }
+  block = op->block = before->block;
+  if (OX_UNLIKELY(op->props->region_count))
     block->region->nests = true;
   op->next = before;
-  op->prev = before ? before->prev : block->last;
-  *(op->prev ? &op->prev->next : &block->first) = op;
-  *(before ? &before->prev : &block->last) = op;
+  op->prev = before->prev;
+  *(op->prev ? &op->prev->next : &block->first) = before->prev = op;
   uint32_t low = op->prev ? op->prev->order : 0;
-  op->order = before ? low + (before->order - low) / 2 : low + ORDER_STEP;
+  op->order = (low + (before->order - low) / 2) & INT32_MAX;
   if (op->order <= low)
     block->ordered = false;
 }
@@ -256,45 +231,45 @@ bool ox_op_is_before(OxOp *op, OxOp *other) {
   if (OX_UNLIKELY(!block->ordered)) {
     uint32_t order = 0;
     OX_EACH_OP(each, block)
-      each->order = order += ORDER_STEP;
+      each->order = (order += OX_ORDER_STEP) & INT32_MAX;
     block->ordered = true;
   }
   return op->order < other->order;
 }
 
 static OX_NOINLINE void tell_watcher(const OxContext *ctx, const OxOp *op) {
-  for (size_t i = 0; i < op->result_count; i++)
+  for (size_t i = 0; i < op->props->result_count; i++)
     ctx->watcher(ctx->watcher_data, OX_RESULT(op, i));
-  for (size_t i = 0; i < op->region_count; i++)
+  for (size_t i = 0; i < op->props->region_count; i++)
     ctx->watcher(ctx->watcher_data, &OX_REGIONS(op)[i]);
   ctx->watcher(ctx->watcher_data, op);
 }
 
 static void free_op(OxOp *op) {
-  if (OX_UNLIKELY(op->kind->ctx->watcher))
-    tell_watcher(op->kind->ctx, op);
+  if (OX_UNLIKELY(op->props->kind->ctx->watcher))
+    tell_watcher(op->props->kind->ctx, op);
+  size_t front = ox_front_size(op->props), size = front + ox_back_size(home_count(op));
   release_operands(op);
-  for (size_t i = 0; i < op->edge_count; i++)
+  for (size_t i = 0; i < op->props->edge_count; i++)
     edge_unlink(&OX_EDGES(op)[i]);
-  for (size_t i = 0; i < op->result_count; i++)
+  for (size_t i = 0; i < op->props->result_count; i++)
     ox_value_replace_uses(OX_RESULT(op, i), NULL);
   ox_op_detach(op);
-  ox_pool_free(op->kind->ctx, (OxValue *)op - op->result_count,
-               op_size(op->inline_operands, op->result_count, op->edge_count, op->region_count));
+  ox_pool_free(ox_op_context(op), (char *)op - front, size);
 }
 
 void ox_op_erase(OxOp *root) {
-  if (root && root->region_count && !root->block && !root->kind->ctx->parallel)
-    ox_source_own(root->kind->ctx, root, NULL);
+  if (root && root->props->region_count && !root->block && !root->props->kind->ctx->parallel)
+    ox_source_own(root->props->kind->ctx, root, NULL);
   // Depth first and from the end, with the ops' own links for a stack.
   for (OxOp *op = root; op;) {
     OxBlock *block = NULL;
-    for (size_t i = op->region_count; i-- && !block;)
+    for (size_t i = op->props->region_count; i-- && !block;)
       block = OX_REGIONS(op)[i].last;
     if (block && block->last) {
       op = block->last;
     } else if (block) {
-      ox_block_free(op->kind->ctx, block);
+      ox_block_free(op->props->kind->ctx, block);
     } else {
       OxOp *parent = op == root ? NULL : ox_op_parent(op);
       free_op(op);
@@ -306,7 +281,7 @@ void ox_op_erase(OxOp *root) {
 // ---- Queries ----
 
 bool ox_op_is(const OxOp *op, const char *name) {
-  return op && strcmp(op->kind->def.name, name) == 0;
+  return op && strcmp(op->props->kind->def.name, name) == 0;
 }
 
 void ox_op_set_loc(OxOp *op, OxLoc loc) {
@@ -329,7 +304,7 @@ uint64_t ox_op_effects(OxOp *op) {
     return 0;
   const uint64_t declaring = OX_NO_MEMORY_EFFECT | OX_READS_MEMORY | OX_WRITES_MEMORY |
                              OX_ALLOCATES | OX_SIDE_EFFECT | OX_RECURSIVE_EFFECTS;
-  const OxOpDef *def = &op->kind->def;
+  const OxOpDef *def = &op->props->kind->def;
   uint64_t bits = def->effects ? def->effects(op) : def->traits;
   bits &= declaring | OX_SPECULATABLE | OX_CONVERGENT | OX_ONLY_TRAPS;
   return bits & declaring ? bits : bits | OX_SIDE_EFFECT;

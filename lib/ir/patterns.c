@@ -66,7 +66,7 @@ uint64_t ox_op_total_effects(OxOp *root) {
 bool ox_op_is_removable(OxOp *op) {
   if (!op)
     return false;
-  return !(op->kind->def.traits & (OX_TERMINATOR | OX_SYMBOL)) &&
+  return !(op->props->kind->def.traits & (OX_TERMINATOR | OX_SYMBOL)) &&
          !(ox_op_total_effects(op) & (OX_WRITES_MEMORY | OX_SIDE_EFFECT | OX_CONVERGENT));
 }
 
@@ -77,7 +77,7 @@ bool ox_op_is_dead(OxOp *op) {
 }
 
 OxValue *ox_build_constant(OxBuilder *b, const OxOp *like, OxAttr *value, OxType *type) {
-  const OxDialect *d = like ? like->kind->dialect : NULL;
+  const OxDialect *d = like ? like->props->kind->dialect : NULL;
   return d && d->def.constant && value && type ? d->def.constant(b, value, type) : NULL;
 }
 
@@ -91,17 +91,17 @@ static void enqueue(Driver *d, OxOp *op) {
 }
 
 static void enqueue_users(Driver *d, OxOp *op) {
-  for (size_t i = 0; i < op->result_count; i++)
+  for (size_t i = 0; i < op->props->result_count; i++)
     OX_EACH_USE(use, OX_RESULT(op, i))
-      enqueue(d, use->op);
+      enqueue(d, ox_use_op(use));
 }
 
 static void forget(Driver *d, OxOp *erased) {
   // An operand whose last use goes may be dead now.
   OX_WALK(op, erased)
     for (size_t i = 0; i < op->operand_count; i++) {
-      OxValue *value = op->operands[i].value;
-      ox_use_unlink(&op->operands[i]);
+      OxValue *value = OX_USES(op)[i].value;
+      ox_use_unlink(&OX_USES(op)[i]);
       if (value && !value->first_use)
         enqueue(d, ox_value_op(value));
     }
@@ -126,24 +126,24 @@ static void listen(void *data, OxChange change, OxOp *op) {
 // ---- Rewriting ----
 
 bool ox_op_fold(OxOp *op, OxAttr *const *constants, OxFolded *results) {
-  const OxOpDef *def = &op->kind->def;
+  const OxOpDef *def = &op->props->kind->def;
   OxAttr *few[FEW], **own = few;
-  memset(results, 0, op->result_count * sizeof *results);
-  if (!def->fold_results && !(def->fold && op->result_count == 1))
+  memset(results, 0, op->props->result_count * sizeof *results);
+  if (!def->fold_results && !(def->fold && op->props->result_count == 1))
     return false;
   if (!constants && op->operand_count > FEW &&
-      !(own = ox_alloc(op->kind->ctx, op->operand_count * sizeof *own)))
+      !(own = ox_alloc(op->props->kind->ctx, op->operand_count * sizeof *own)))
     return false;
   for (size_t i = 0; !constants && i < op->operand_count; i++)
-    own[i] = ox_value_constant(op->operands[i].value);
+    own[i] = ox_value_constant(OX_USES(op)[i].value);
   if (def->fold_results)
     def->fold_results(op, constants ? constants : own, results);
   else
     *results = def->fold(op, constants ? constants : own);
   if (own != few)
-    ox_free(op->kind->ctx, own);
+    ox_free(op->props->kind->ctx, own);
   bool any = false;
-  for (size_t i = 0; i < op->result_count; i++) {
+  for (size_t i = 0; i < op->props->result_count; i++) {
     results[i].value = results[i].value == OX_RESULT(op, i) ? NULL : results[i].value;
     any |= results[i].constant || results[i].value;
   }
@@ -152,20 +152,21 @@ bool ox_op_fold(OxOp *op, OxAttr *const *constants, OxFolded *results) {
 
 // An op goes once all its results have folded. Until then, only the uses of those that have move.
 static bool fold(Driver *d, OxOp *op) {
-  OxFolded few[FEW],
-      *folded = op->result_count <= FEW ? few : OX_NEW(d->arena, OxFolded, op->result_count);
+  OxFolded few[FEW], *folded = op->props->result_count <= FEW
+                                   ? few
+                                   : OX_NEW(d->arena, OxFolded, op->props->result_count);
   if (ox_op_has_trait(op, OX_CONSTANT) || !ox_op_fold(op, NULL, folded))
     return false;
   bool all = true, moved = false;
-  for (size_t i = 0; i < op->result_count; i++) {
+  for (size_t i = 0; i < op->props->result_count; i++) {
     OxValue *result = OX_RESULT(op, i), *value = folded[i].value;
-    if (folded[i].constant && (result->first_use || op->result_count == 1))
+    if (folded[i].constant && (result->first_use || op->props->result_count == 1))
       all &= (value = ox_build_constant(d->b, op, folded[i].constant, result->type)) != NULL;
     all &= value || folded[i].constant;
     if (!value || !result->first_use)
       continue;
     OX_EACH_USE(use, result)
-      enqueue(d, use->op);
+      enqueue(d, ox_use_op(use));
     ox_value_replace_uses(result, value);
     moved = true;
   }
@@ -175,7 +176,7 @@ static bool fold(Driver *d, OxOp *op) {
 }
 
 static bool rewrite(Driver *d, OxOp *op) {
-  const OxOpDef *def = &op->kind->def;
+  const OxOpDef *def = &op->props->kind->def;
   ox_builder_before(d->b, op);
   if (d->flags & OX_REWRITE_ERASE_DEAD && ox_op_is_dead(op)) {
     ox_erase_op(d->b, op);
@@ -186,7 +187,7 @@ static bool rewrite(Driver *d, OxOp *op) {
     return true;
   for (size_t i = 0; d->set && i < d->set->patterns.count; i++) {
     const Pattern *p = &d->set->patterns.items[i];
-    if ((!p->root || p->root == op->kind) && p->apply(d->b, op, p->data))
+    if ((!p->root || p->root == op->props->kind) && p->apply(d->b, op, p->data))
       return true;
   }
   return false;
@@ -202,7 +203,7 @@ static bool within_limit(Driver *d) {
 
 static bool drive(void *data) {
   Driver *d = data;
-  OxContext *ctx = d->root->kind->ctx;
+  OxContext *ctx = d->root->props->kind->ctx;
   size_t errors = ox_worker(ctx)->errors;
   d->arena = ox_arena_create(ctx);
   d->b = ox_builder_create(ctx);
@@ -225,7 +226,7 @@ static bool drive(void *data) {
 
 bool ox_apply_patterns(OxOp *root, const OxPatternSet *set, unsigned flags, bool *changed) {
   Driver d = {root, set, flags, .limit = (size_t)FREE_REWRITES * REWRITES_PER_OP};
-  bool ok = root && ox_protect_step(root->kind->ctx, drive, &d);
+  bool ok = root && ox_protect_step(root->props->kind->ctx, drive, &d);
   ox_builder_destroy(d.b);
   ox_arena_destroy(d.arena);
   if (changed)

@@ -1,32 +1,53 @@
 // An op's attributes, interned as one record for all ops that agree.
 #include "ir/internal.h"
 
-static OxProps *find(const OxOpKind *kind, const OxSlotValue *values, size_t count,
-                     const OxAttr *extra, uint32_t hash) {
-  OX_SET_EACH(props, OxProps, kind->ctx->props, hash) {
-    bool same = props->kind == kind && props->set_count == count && props->extra == extra;
-    for (size_t i = 0; same && i < count; i++)
-      same = props->slots[values[i].slot] == values[i].value;
-    if (same)
+typedef struct Wanted {
+  const OxOpKind *kind;
+  OxCounts counts;
+  const OxSlotValue *values;
+  size_t count;
+  OxAttr *extra;
+  uint32_t hash; // not of the counts, so that all with one key are met on the way
+  const OxProps *key;
+} Wanted;
+
+static inline OxProps *find(Wanted *w) {
+  OX_SET_EACH(props, OxProps, w->kind->ctx->props, w->hash) {
+    bool same = props->kind == w->kind && props->set_count == w->count && props->extra == w->extra;
+    for (size_t i = 0; same && i < w->count; i++)
+      same = props->slots[w->values[i].slot] == w->values[i].value;
+    if (same && ox_has_counts(props, w->counts))
       return props;
+    w->key = same ? props->key : w->key;
   }
   return NULL;
 }
 
-static OX_NOINLINE OxProps *create(const OxOpKind *kind, const OxSlotValue *values, size_t count,
-                                   OxAttr *extra, uint32_t hash) {
+static OX_NOINLINE OxProps *create(Wanted *w) {
+  const OxOpKind *kind = w->kind;
   OxContext *ctx = kind->ctx;
+  if ((w->counts.results | w->counts.edges | w->counts.regions) >= OX_ARGUMENT_BIT)
+    return ox_out_of_memory(ctx);
   ox_lock(ctx);
-  OxProps *props = find(kind, values, count, extra, hash);
+  OxProps *props = ctx->parallel ? find(w) : NULL;
   if (!props &&
-      (props = ox_arena_alloc(ctx->arena, 1, sizeof *props + kind->slot_count * sizeof extra))) {
-    *props = (OxProps){.hash = hash, .set_count = (uint16_t)count, .kind = kind, .extra = extra};
-    props->has_alias = extra && extra->flags & OX_NODE_HAS_ALIAS;
+      (props = ox_arena_alloc(ctx->arena, 1, sizeof *props + kind->slot_count * sizeof w->extra))) {
+    *props = (OxProps){w->hash,
+                       (uint16_t)w->count,
+                       w->extra && w->extra->flags & OX_NODE_HAS_ALIAS,
+                       .kind = kind,
+                       kind->dialect_def,
+                       kind->def.code,
+                       (uint32_t)w->counts.results,
+                       (uint32_t)w->counts.edges,
+                       (uint32_t)w->counts.regions,
+                       w->key ? w->key : props,
+                       w->extra};
     for (size_t i = 0; i < kind->slot_count; i++)
       props->slots[i] = kind->slots[i].fallback;
-    for (size_t i = 0; i < count; i++) {
-      props->slots[values[i].slot] = values[i].value;
-      props->has_alias |= values[i].value->flags & OX_NODE_HAS_ALIAS;
+    for (size_t i = 0; i < w->count; i++) {
+      props->slots[w->values[i].slot] = w->values[i].value;
+      props->has_alias |= w->values[i].value->flags & OX_NODE_HAS_ALIAS;
     }
     if (!ox_set_insert(ctx, &ctx->props, props))
       props = NULL;
@@ -35,19 +56,18 @@ static OX_NOINLINE OxProps *create(const OxOpKind *kind, const OxSlotValue *valu
   return props;
 }
 
-const OxProps *ox_props_get(const OxOpKind *kind, OxSlotValue *values, size_t count,
-                            OxAttr *extra) {
-  if (extra && !extra->count)
-    extra = NULL;
-  size_t kept = 0;
-  uint64_t sum = ox_mix((uintptr_t)kind << 16, (uintptr_t)extra);
+const OxProps *ox_props_get(const OxOpKind *kind, OxCounts counts, OxSlotValue *values,
+                            size_t count, OxAttr *extra) {
+  Wanted w = {kind, counts, values, .extra = extra && extra->count ? extra : NULL};
+  uint64_t sum = ox_mix((uintptr_t)kind << 16, (uintptr_t)w.extra);
   for (size_t i = 0; i < count; i++)
     if (values[i].value && values[i].value != kind->slots[values[i].slot].fallback) {
       sum += ox_mix(values[i].slot << 48, (uintptr_t)values[i].value);
-      values[kept++] = values[i];
+      values[w.count++] = values[i];
     }
-  OxProps *props = find(kind, values, kept, extra, (uint32_t)sum);
-  return OX_LIKELY(props) ? props : create(kind, values, kept, extra, (uint32_t)sum);
+  w.hash = (uint32_t)sum;
+  OxProps *props = find(&w);
+  return OX_LIKELY(props) ? props : create(&w);
 }
 
 size_t ox_props_list(const OxProps *props, OxSlotValue *values) {
@@ -86,7 +106,7 @@ OxAttr *ox_kind_slot_default(const OxOpKind *kind, size_t slot) {
 OxAttr *ox_op_attr(const OxOp *op, const char *name) {
   if (!op)
     return NULL;
-  int slot = ox_kind_slot(op->kind, name);
+  int slot = ox_kind_slot(op->props->kind, name);
   return slot >= 0 ? OX_PROPS(op)->slots[slot] : ox_attr_find(OX_PROPS(op)->extra, name);
 }
 
@@ -95,18 +115,19 @@ OxAttr *ox_op_attrs(const OxOp *op) {
     return NULL;
   const OxProps *props = OX_PROPS(op);
   size_t count = props->extra ? props->extra->count : 0;
-  OxAttr **pairs = ox_alloc(op->kind->ctx, (count + (size_t)2 * op->kind->slot_count) * 8);
+  OxAttr **pairs =
+      ox_alloc(op->props->kind->ctx, (count + (size_t)2 * op->props->kind->slot_count) * 8);
   if (!pairs)
     return NULL;
   for (size_t i = 0; i < count; i++)
     pairs[i] = props->extra->parts[i];
-  for (size_t i = 0; i < op->kind->slot_count; i++)
+  for (size_t i = 0; i < op->props->kind->slot_count; i++)
     if (props->slots[i]) {
-      pairs[count++] = op->kind->slots[i].name;
+      pairs[count++] = op->props->kind->slots[i].name;
       pairs[count++] = props->slots[i];
     }
-  OxAttr *dict = ox_dict_attr(op->kind->ctx, pairs, count / 2);
-  ox_free(op->kind->ctx, pairs);
+  OxAttr *dict = ox_dict_attr(op->props->kind->ctx, pairs, count / 2);
+  ox_free(op->props->kind->ctx, pairs);
   return dict;
 }
 
@@ -116,16 +137,17 @@ bool ox_op_set_attr(OxOp *op, const char *name, OxAttr *value) {
   OxSlotValue values[OX_MAX_SLOTS];
   size_t count = ox_props_list(op->props, values), at = 0;
   OxAttr *extra = op->props->extra;
-  int slot = ox_kind_slot(op->kind, name);
+  int slot = ox_kind_slot(op->props->kind, name);
   if (slot >= 0) {
     while (at < count && values[at].slot != (size_t)slot)
       at++;
     values[at] = (OxSlotValue){(size_t)slot, value};
     count += at == count;
-  } else if (!(extra = ox_dict_with(op->kind->ctx, extra, name, value))) {
+  } else if (!(extra = ox_dict_with(op->props->kind->ctx, extra, name, value))) {
     return false;
   }
-  const OxProps *props = ox_props_get(op->kind, values, count, extra);
+  const OxProps *props =
+      ox_props_get(op->props->kind, ox_counts_of(op->props), values, count, extra);
   if (props)
     OX_RELEASE(op->props, props);
   return props != NULL;

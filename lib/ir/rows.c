@@ -318,11 +318,16 @@ static bool compile_op_kind(void *data) {
   }
   index_names(&row, kind);
   kind->symbol_slot = (int16_t)ox_kind_slot(kind, "sym_name");
-  kind->default_props = ox_props_get(kind, NULL, 0, NULL);
+  kind->default_props = ox_props_get(
+      kind, (OxCounts){kind->fixed_results, kind->fixed_edges, kind->fixed_regions}, NULL, 0, NULL);
   OxSyntaxScope scope = {kind->dialect,    def->name, kind,      kind->slots,
                          kind->slot_count, regions,   successors};
-  return (!def->syntax || def->parse || (kind->syntax = ox_compile_syntax(&scope, def->syntax))) &&
-         add_interfaces(&row, def->interfaces, &kind->impls);
+  if (def->syntax && !def->parse && !(kind->syntax = ox_compile_syntax(&scope, def->syntax)))
+    return false;
+  kind->all_in_syntax = true;
+  for (size_t i = 0; i < kind->slot_count; i++)
+    kind->all_in_syntax &= kind->slots[i].in_syntax;
+  return add_interfaces(&row, def->interfaces, &kind->impls);
 }
 
 static bool compile_once(OxContext *ctx, uint8_t *state, const char *name, bool (*compile)(void *),

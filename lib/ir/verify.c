@@ -13,7 +13,7 @@ typedef struct Scope {
 // ---- One op against its definition ----
 
 static bool check_segments(const OxOp *op) {
-  const OxOpKind *kind = op->kind;
+  const OxOpKind *kind = op->props->kind;
   const OxAttr *sizes = op->props->slots[kind->segment_slot];
   bool ok = sizes && sizes->cls == OX_ATTR_DENSE_ARRAY && sizes->word == kind->operand_groups &&
             ox_attr_type(sizes) == ox_int_type(kind->ctx, 32, OX_SIGNLESS);
@@ -49,37 +49,39 @@ static size_t most_in(const OxOpKind *kind, unsigned first, unsigned end) {
 }
 
 static bool check_counts(const OxOp *op) {
-  const OxOpKind *k = op->kind;
+  const OxOpKind *k = op->props->kind;
   size_t own = ox_own_operands(op);
-  if (OX_LIKELY(own == k->fixed_operands && op->result_count == k->fixed_results &&
-                op->region_count == k->fixed_regions && op->edge_count == k->fixed_edges))
+  if (OX_LIKELY(own == k->fixed_operands && op->props->result_count == k->fixed_results &&
+                op->props->region_count == k->fixed_regions &&
+                op->props->edge_count == k->fixed_edges))
     return k->segment_slot < 0 || check_segments(op);
   return check_count(op, "operand", own, k->fixed_operands, most_in(k, 0, k->operand_groups)) &&
-         check_count(op, "result", op->result_count, k->fixed_results,
+         check_count(op, "result", op->props->result_count, k->fixed_results,
                      most_in(k, k->operand_groups, k->group_count)) &&
-         check_count(op, "region", op->region_count, k->fixed_regions,
+         check_count(op, "region", op->props->region_count, k->fixed_regions,
                      k->more_regions ? SIZE_MAX : k->fixed_regions) &&
-         check_count(op, "successor", op->edge_count, k->fixed_edges,
+         check_count(op, "successor", op->props->edge_count, k->fixed_edges,
                      k->more_edges ? SIZE_MAX : k->fixed_edges) &&
          (k->segment_slot < 0 || check_segments(op));
 }
 
 static OX_NOINLINE bool wrong_type(const OxOp *op, unsigned g, const char *wanted, OxType *type) {
   return ox_op_error(op, "%s '%s' must be %s, not %s",
-                     g < op->kind->operand_groups ? "operand" : "result", op->kind->groups[g].name,
-                     wanted, ox_type_str(type));
+                     g < op->props->kind->operand_groups ? "operand" : "result",
+                     op->props->kind->groups[g].name, wanted, ox_type_str(type));
 }
 
 static OX_NOINLINE bool unlike(const OxOp *op, unsigned g, unsigned other, OxType *wanted,
                                OxType *type) {
   return ox_op_error(op, "%s '%s' must be %s to match '%s', not %s",
-                     g < op->kind->operand_groups ? "operand" : "result", op->kind->groups[g].name,
-                     wanted ? ox_type_str(wanted) : "of another type", op->kind->groups[other].name,
-                     ox_type_str(type));
+                     g < op->props->kind->operand_groups ? "operand" : "result",
+                     op->props->kind->groups[g].name,
+                     wanted ? ox_type_str(wanted) : "of another type",
+                     op->props->kind->groups[other].name, ox_type_str(type));
 }
 
 static bool check_types(const OxOp *op) {
-  const OxOpKind *kind = op->kind;
+  const OxOpKind *kind = op->props->kind;
   OxType *types[OX_MAX_GROUPS];
   uint32_t known = 0, derived = 0;
   for (unsigned g = 0; g < kind->group_count; g++) {
@@ -89,7 +91,7 @@ static bool check_types(const OxOp *op) {
     if (result ? kind->loose_results : kind->loose_operands)
       count = ox_group_range(op, g, &first);
     for (size_t i = first; i < first + count; i++) {
-      OxType *actual = result ? OX_RESULT(op, i)->type : op->operands[i].value->type;
+      OxType *actual = result ? OX_RESULT(op, i)->type : OX_USES(op)[i].value->type;
       OxType *type = kind->plain ? ox_type_plain(actual) : actual;
       uint32_t peers = known & group->same;
       if (group->constraint.count && !ox_accepts_type(&group->constraint, type))
@@ -113,7 +115,7 @@ static bool check_types(const OxOp *op) {
 }
 
 static OX_NOINLINE bool check_props(const OxOp *op) {
-  const OxOpKind *kind = op->kind;
+  const OxOpKind *kind = op->props->kind;
   OxProps *props = (OxProps *)op->props;
   for (size_t i = 0; i < kind->slot_count; i++) {
     const OxSlot *slot = &kind->slots[i];
@@ -139,7 +141,7 @@ static bool check_extra_attrs(OxOp *op) {
   const OxAttr *extra = op->props->extra;
   for (size_t i = 0; i < extra->count; i += 2) {
     const OxAttr *name = extra->parts[i];
-    const OxDialect *d = ox_dialect_of(op->kind->ctx, name->data, name->size);
+    const OxDialect *d = ox_dialect_of(op->props->kind->ctx, name->data, name->size);
     if (d && d->def.verify_attr && strchr(name->data, '.') &&
         !d->def.verify_attr(op, name->data, extra->parts[i + 1]))
       return false;
@@ -148,14 +150,14 @@ static bool check_extra_attrs(OxOp *op) {
 }
 
 static bool check_edges(const OxOp *op) {
-  for (size_t i = 0; i < op->edge_count; i++) {
+  for (size_t i = 0; i < op->props->edge_count; i++) {
     const OxEdge *edge = &OX_EDGES(op)[i];
     const OxBlock *block = edge->block;
     if (!block || !op->block || block->region != op->block->region)
       return ox_op_error(op, "successor #%zu was erased, or is in another region", i);
     if (!block->prev)
       return ox_op_error(op, "cannot branch to the entry block");
-    if (op->kind->dialect && edge->count != block->arg_count)
+    if (op->props->kind->dialect && edge->count != block->arg_count)
       return ox_op_error(op, "passes %u values to successor #%zu, which has %u arguments",
                          edge->count, i, block->arg_count);
     for (size_t k = 0; k < edge->count; k++) {
@@ -171,15 +173,15 @@ static bool check_edges(const OxOp *op) {
 // ---- Uses ----
 
 static OX_NOINLINE bool bad_use(const OxOp *op, size_t index, const char *fault) {
-  const OxValue *value = op->operands[index].value;
+  const OxValue *value = OX_USES(op)[index].value;
   ox_op_error(op, "operand #%zu %s", index, fault);
   if (value)
-    ox_report(op->kind->ctx, OX_NOTE, ox_value_loc(value), "the value is defined here");
+    ox_report(op->props->kind->ctx, OX_NOTE, ox_value_loc(value), "the value is defined here");
   return false;
 }
 
-static inline bool check_use(const Scope *scope, OxOp *op, size_t index) {
-  const OxValue *value = op->operands[index].value;
+static OX_NOINLINE bool check_use(const Scope *scope, OxOp *op, size_t index) {
+  const OxValue *value = OX_USES(op)[index].value;
   const OxBlock *home = ox_value_block(value);
   if (OX_UNLIKELY(!home))
     return bad_use(op, index, "is a value that was erased, or whose op is in no block");
@@ -202,23 +204,43 @@ static inline bool check_use(const Scope *scope, OxOp *op, size_t index) {
 
 static bool verify_regions(const Scope *outer, const OxSymbolTable *symbols, OxOp *op);
 
-static inline bool verify_op(const Scope *scope, const OxSymbolTable *symbols, OxOp *op) {
-  const OxOpDef *def = &op->kind->def;
-  for (size_t i = 0; i < op->operand_count; i++)
-    if (!check_use(scope, op, i))
+static OX_NOINLINE bool check_declared(const OxOp *op) {
+  return check_counts(op) && check_attrs(op) && check_types(op);
+}
+
+OX_QUICK bool verify_op(OxWorker *w, const Scope *scope, const OxSymbolTable *symbols, OxOp *op) {
+  const OxProps *props = op->props;
+  const OxOpDef *def = &props->kind->def;
+  const OxUse *uses = OX_USES(op);
+  // What the definition declares depends only on the props and the types, which many ops share.
+  uint64_t hash = ox_mix((uintptr_t)props, (uint64_t)ox_own_operands(op) << 48);
+  for (size_t i = 0; i < op->operand_count; i++) {
+    const OxOp *source = ox_value_op(uses[i].value);
+    if (!(source && op->block && source->block == op->block && source->order < op->order) &&
+        !check_use(scope, op, i))
       return false;
-  if (OX_UNLIKELY(op->next && (def->traits & OX_TERMINATOR || op->edge_count)))
+    hash = ox_mix(hash, (uintptr_t)uses[i].value->type);
+  }
+  for (size_t i = 0; i < props->result_count; i++)
+    hash = ox_mix(hash, (uintptr_t)OX_RESULT(op, i)->type);
+  if (OX_UNLIKELY(op->next && (def->traits & OX_TERMINATOR || props->edge_count)))
     return ox_op_error(op, "must be the last op of its block");
-  if (!check_counts(op) || !check_attrs(op) || !check_types(op) ||
-      (op->edge_count && !check_edges(op)) || (op->props->extra && !check_extra_attrs(op)))
+  uint64_t *known = &w->verified[hash % OX_COUNT(w->verified)];
+  if (*known != hash && !check_declared(op))
+    return false;
+  *known = hash;
+  if ((props->edge_count && !check_edges(op)) || (props->extra && !check_extra_attrs(op)))
     return false;
   if (def->verify) {
-    const OxWorker *w = ox_worker(op->kind->ctx);
     size_t errors = w->errors;
     if (!def->verify(op, symbols))
       return w->errors == errors ? ox_op_error(op, "is not valid") : false;
   }
-  return !op->region_count || verify_regions(scope, symbols, op);
+  return !props->region_count || verify_regions(scope, symbols, op);
+}
+
+static bool verify_one(const Scope *scope, const OxSymbolTable *symbols, OxOp *op) {
+  return verify_op(ox_worker(ox_op_context(op)), scope, symbols, op);
 }
 
 typedef struct Members {
@@ -229,7 +251,7 @@ typedef struct Members {
 static bool verify_member(void *data, size_t index, unsigned worker) {
   (void)worker;
   const Members *m = data;
-  return verify_op(m->scope, m->scope->symbols, m->ops.items[index]);
+  return verify_one(m->scope, m->scope->symbols, m->ops.items[index]);
 }
 
 // A hook may read the attributes of any symbol, so all of those are checked first.
@@ -240,17 +262,17 @@ static bool verify_members(const Scope *scope, OxArena *arena, const OxBlock *bl
     ok &= check_attrs(op);
     OX_PUSH(arena, m.ops, op);
   }
-  return ok && ox_parallel_ir(scope->region->op->kind->ctx, m.ops.count, verify_member, &m);
+  return ok && ox_parallel_ir(scope->region->op->props->kind->ctx, m.ops.count, verify_member, &m);
 }
 
 static bool check_block_end(const OxOp *parent, const OxBlock *block) {
   const OxOp *last = block->last;
   if (ox_op_has_trait(parent, OX_NO_TERMINATOR) ||
-      (!parent->kind->dialect && !block->next && !block->prev))
+      (!parent->props->kind->dialect && !block->next && !block->prev))
     return true;
   if (!last)
     return ox_op_error(parent, "has an empty block, which needs a terminator");
-  return ox_op_has_trait(last, OX_TERMINATOR) || !last->kind->dialect ||
+  return ox_op_has_trait(last, OX_TERMINATOR) || !last->props->kind->dialect ||
          ox_op_error(last, "ends its block, but is not a terminator");
 }
 
@@ -258,13 +280,14 @@ static bool verify_region(Scope *scope, OxRegion *region, OxArena **arena) {
   OxOp *parent = region->op;
   bool several = region->first != region->last, table = ox_op_has_trait(parent, OX_SYMBOL_TABLE);
   if (several &&
-      (parent->kind->def.traits & (OX_SINGLE_BLOCK | OX_SYMBOL_TABLE | OX_GRAPH_REGIONS)))
+      (parent->props->kind->def.traits & (OX_SINGLE_BLOCK | OX_SYMBOL_TABLE | OX_GRAPH_REGIONS)))
     return ox_op_error(parent, "may have only one block in a region");
   if ((several || table) && !*arena)
-    *arena = ox_arena_create(parent->kind->ctx);
+    *arena = ox_arena_create(parent->props->kind->ctx);
   scope->region = region;
   scope->tree = several ? ox_dom_tree_create(*arena, region) : NULL;
-  scope->graph = ox_op_has_trait(parent, OX_GRAPH_REGIONS) || (!parent->kind->dialect && !several);
+  scope->graph =
+      ox_op_has_trait(parent, OX_GRAPH_REGIONS) || (!parent->props->kind->dialect && !several);
   OX_EACH_BLOCK(block, region) {
     if (!check_block_end(parent, block))
       return false;
@@ -274,9 +297,10 @@ static bool verify_region(Scope *scope, OxRegion *region, OxArena **arena) {
   if (table && region->first)
     return (scope->symbols = ox_symbol_table_create(*arena, parent)) &&
            verify_members(scope, *arena, region->first);
+  OxWorker *w = ox_worker(ox_op_context(parent));
   OX_EACH_BLOCK(block, region)
     OX_EACH_OP(op, block)
-      if (!verify_op(scope, scope->symbols, op))
+      if (!verify_op(w, scope, scope->symbols, op))
         return false;
   return true;
 }
@@ -287,28 +311,28 @@ static OX_NOINLINE bool verify_regions(const Scope *outer, const OxSymbolTable *
     return ox_op_error(op, "nests deeper than the limit of %d regions", OX_MAX_REGION_DEPTH);
   OxArena *arena = NULL;
   bool ok = true;
-  for (size_t i = 0; ok && i < op->region_count; i++)
+  for (size_t i = 0; ok && i < op->props->region_count; i++)
     ok = verify_region(&scope, &OX_REGIONS(op)[i], &arena);
   ox_arena_destroy(arena);
   return ok;
 }
 
 bool ox_verify_within(OxOp *op, const OxSymbolTable *symbols) {
-  return verify_op(NULL, symbols, op);
+  return verify_one(NULL, symbols, op);
 }
 
 static bool verify_root(void *data) {
   OxOp *op = data, *table = ox_op_ancestor(op, OX_SYMBOL_TABLE);
   if (!table)
-    return verify_op(NULL, NULL, op);
-  OxArena *arena = ox_arena_create(op->kind->ctx);
+    return verify_one(NULL, NULL, op);
+  OxArena *arena = ox_arena_create(op->props->kind->ctx);
   const OxSymbolTable *symbols = ox_symbol_table_create(arena, table);
   bool ok = symbols != NULL;
   OX_EACH_OP(symbol, ox_op_body(table))
     ok = ok && check_attrs(symbol);
-  ok = ok && verify_op(NULL, symbols, op);
+  ok = ok && verify_one(NULL, symbols, op);
   ox_arena_destroy(arena);
   return ok;
 }
 
-bool ox_verify(OxOp *op) { return op && ox_protect(op->kind->ctx, verify_root, op); }
+bool ox_verify(OxOp *op) { return op && ox_protect(op->props->kind->ctx, verify_root, op); }

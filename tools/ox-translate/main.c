@@ -54,11 +54,9 @@ static bool translate(Options *o, OxContext *ctx, OxCompileOptions *options) {
     return false;
   if (o->timing)
     fprintf(stderr, "%10s  step\n%10.3f    read and verify\n", "ms", (tool_clock() - start) * 1e3);
-  OxBuffer out = {.ctx = ctx};
-  bool ok =
-      format < 0
-          ? ox_print_to_file(o->output, module, o->all_locations ? OX_PRINT_ALL_LOCATIONS : 0)
-          : ox_compile(module, options, &out) && ox_write_file(ctx, o->output, out.data, out.size);
+  bool ok = format < 0
+                ? ox_print_to_file(o->output, module, o->all_locations ? OX_PRINT_ALL_LOCATIONS : 0)
+                : ox_compile_to_file(o->output, module, options);
   if (o->timing)
     fprintf(stderr, "%10.3f  total, with loading libraries\n", (tool_clock() - start) * 1e3);
   return ok;

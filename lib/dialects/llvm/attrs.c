@@ -298,7 +298,7 @@ static bool verify_exclusions(OxOp *op, const OxAttr *dict) {
       " llvm.byval llvm.sret llvm.byref llvm.inalloca "
       "llvm.preallocated llvm.nest ",
       " llvm.sret llvm.returned ", " llvm.writable llvm.readonly llvm.readnone "};
-  for (size_t g = 0; g < OX_COUNT(groups); g++) {
+  for (size_t g = 0; ox_attr_count(dict) > 1 && g < OX_COUNT(groups); g++) {
     const char *first = NULL;
     for (size_t i = 0; i < ox_attr_count(dict); i++) {
       const char *name = ox_attr_bytes(ox_dict_name(dict, i));

@@ -37,6 +37,9 @@ static void read_edges(Graph *g) {
   OX_VEC(OxBlock *) blocks = {0}, targets = {0};
   OX_VEC(uint32_t) first = {0};
   OX_EACH_BLOCK(block, g->region) {
+    // This is often the first look at a function, whose ops lie between its blocks.
+    for (size_t i = 0; i < 8; i++)
+      __builtin_prefetch((const char *)block->last + 4096 + 64 * i);
     block->id = (uint32_t)blocks.count;
     OX_PUSH(g->scratch, blocks, block);
     OX_PUSH(g->scratch, first, (uint32_t)targets.count);

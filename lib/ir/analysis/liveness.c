@@ -18,7 +18,7 @@ static size_t rank_of(const OxLiveness *l, const OxValue *value) {
 
 static void spread(OxLiveness *l, OxValue *value, size_t rank) {
   OX_EACH_USE(use, value) {
-    const OxOp *op = use->op;
+    const OxOp *op = ox_use_op(use);
     while (op->block->region != l->region)
       op = ox_op_parent(op);
     OX_PUSH(l->arena, l->work, op->block);
@@ -48,7 +48,7 @@ static bool compute(void *data) {
     for (size_t i = 0; i < block->arg_count; i++)
       spread(l, block->args[i], rank++);
     OX_EACH_OP(op, block)
-      for (size_t i = 0; i < op->result_count; i++)
+      for (size_t i = 0; i < op->props->result_count; i++)
         spread(l, OX_RESULT(op, i), rank++);
   }
   return true;

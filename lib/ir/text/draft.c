@@ -208,7 +208,7 @@ static OX_NOINLINE bool share_operands(OxParser *p, OxDraft *d) {
   return true;
 }
 
-static const OxProps *finish_props(OxParser *p, OxDraft *d) {
+static const OxProps *finish_props(OxParser *p, OxDraft *d, OxCounts counts) {
   const OxOpKind *kind = d->kind;
   if (kind->segment_slot >= 0 && !ox_parser_attr_at(p, (size_t)kind->segment_slot) &&
       !(d->filled >> ALL_OPERANDS & 1)) {
@@ -221,14 +221,14 @@ static const OxProps *finish_props(OxParser *p, OxDraft *d) {
   }
   size_t count = p->attrs.count - d->attr_mark, extras = p->extras.count - d->extra_mark;
   OxAttr *extra = NULL;
-  if (!count && !extras)
+  if (!count && !extras && ox_has_counts(kind->default_props, counts))
     return kind->default_props;
   if (extras) {
     ox_blame(p, d->at);
     if (!(extra = ox_dict_attr(p->ctx, p->extras.items + d->extra_mark, extras / 2)))
       return NULL;
   }
-  return ox_props_get(kind, count ? p->attrs.items + d->attr_mark : NULL, count, extra);
+  return ox_props_get(kind, counts, count ? p->attrs.items + d->attr_mark : NULL, count, extra);
 }
 
 // ---- Finishing ----
@@ -298,7 +298,7 @@ static inline size_t link_run(OxParser *p, OxOp *op, size_t at, size_t first, si
     if (OX_UNLIKELY(value->index == (uint32_t)OX_FORWARD_INDEX) && ((OxForward *)value)->resolved)
       value = (OxValue *)((OxForward *)value)->next;
     p->operands.items[first + i].place = (uint32_t)at;
-    ox_use_link(&op->operands[at++], op, value);
+    ox_operand_init(op, at++, value);
   }
   return at;
 }
@@ -309,12 +309,12 @@ static void fill(OxParser *p, const OxDraft *d, OxOp *op, size_t first_result) {
     OxRun run = d->operands[__builtin_ctz(rest)];
     at = link_run(p, op, at, run.first, run.count);
   }
-  for (size_t i = 0; i < op->edge_count; i++) {
+  for (size_t i = 0; i < op->props->edge_count; i++) {
     const OxEdgeRef *edge = &p->edges.items[d->edge_mark + i];
     ox_edge_init(op, i, edge->block, at, edge->count);
     at = link_run(p, op, at, edge->first, edge->count);
   }
-  for (size_t i = 0; i < op->result_count; i++)
+  for (size_t i = 0; i < op->props->result_count; i++)
     OX_RESULT(op, i)->type = p->types.items[first_result + i];
   for (size_t i = d->region_mark; i < p->regions.count; i++)
     if (p->regions.items[i])
@@ -341,12 +341,12 @@ OxOp *ox_draft_finish(OxParser *p, bool generic) {
     return count_mismatch(p, own, 0), NULL;
   if (generic && edges && kind->dialect && !share_operands(p, d))
     return NULL;
-  const OxProps *props = finish_props(p, d);
+  const OxProps *props = finish_props(
+      p, d,
+      (OxCounts){results.count, edges, generic ? regions : OX_MAX(regions, kind->fixed_regions)});
   if (!props)
     return NULL;
-  OxOp *op =
-      ox_op_alloc(kind, props, ox_loc_at(p, d->at), p->operands.count - d->operand_mark,
-                  results.count, edges, generic ? regions : OX_MAX(regions, kind->fixed_regions));
+  OxOp *op = ox_op_alloc(p->ctx, props, ox_loc_at(p, d->at), p->operands.count - d->operand_mark);
   fill(p, d, op, results.first);
   p->operands.count = d->operand_mark;
   p->types.count = d->type_mark;

@@ -84,13 +84,6 @@ bool ox_expected_token(OxParser *p, const char *token, size_t size) {
   return ox_expected(p, quoted);
 }
 
-// This only bounds the recursion. Interning applies the limit, whatever the spelling.
-bool ox_nest(OxParser *p) {
-  return ++p->nesting <= OX_MAX_ATTR_DEPTH + 4 ||
-         ox_parse_error(p, "types and attributes nest deeper than the limit of %d",
-                        OX_MAX_ATTR_DEPTH);
-}
-
 // ---- Words and strings ----
 
 bool ox_parse_optional_token(OxParser *p, const char *token) {
@@ -248,7 +241,20 @@ OxAttr *ox_number_attr(OxParser *p, const OxNumber *n, OxType *type) {
   return attr;
 }
 
+// Steps over a decimal number of a few digits, if that is next.
+static inline bool accept_small(OxParser *p, uint32_t *number) {
+  const char *end = ox_short_number(p->cur, number);
+  if (end == p->cur || ox_is(*end, OX_CH_NAME))
+    return false;
+  ox_advance(p, end);
+  return true;
+}
+
 OxAttr *ox_parse_number(OxParser *p, OxType *type) {
+  uint32_t small;
+  if (ox_type_class(type) == OX_TYPE_INTEGER && ox_type_width(type) >= 32 &&
+      accept_small(p, &small))
+    return ox_intern(p->ctx, &(OxNodeKey){OX_ATTR_INTEGER, .type = type, .word = small});
   if (ox_type_is_int(type, 1)) {
     bool value = ox_parse_optional_token(p, "true");
     if (value || ox_parse_optional_token(p, "false"))
@@ -259,6 +265,9 @@ OxAttr *ox_parse_number(OxParser *p, OxType *type) {
 }
 
 bool ox_parse_int(OxParser *p, int64_t *value) {
+  uint32_t small;
+  if (accept_small(p, &small))
+    return *value = small, true;
   OxNumber n;
   if (!ox_lex_number(p, &n))
     return false;

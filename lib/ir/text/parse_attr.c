@@ -165,7 +165,8 @@ bool ox_parse_trailing_loc(OxParser *p, OxLoc *loc, bool *pending) {
   if (*p->cur == '#') {
     const char *end;
     OxAliasName name = ox_alias_name(p, p->cur, &end);
-    OxAttr *known = ox_find_alias(p, name);
+    // `#loc1` and its kin are all looked up at the end, which is quicker than one at a time.
+    OxAttr *known = name >> 32 ? ox_find_alias(p, name) : NULL;
     if (!known || known->cls >= OX_LOC_UNKNOWN) {
       *pending = !known;
       *loc = known ? ox_attr_loc(known) : name;

@@ -11,7 +11,9 @@ static void start(OxParser *p, OxContext *ctx, const char *text, size_t size) {
   p->worker = ox_worker(ctx);
   p->errors_before = p->worker->errors;
   p->arena = ox_arena_create(ctx);
-  p->shared = (OxParserShare){p->arena, ox_map_create(p->arena), ox_map_create(p->arena)};
+  size_t pages = size / 16 / OX_LOCATION_PAGE + 1;
+  p->shared = (OxParserShare){p->arena, ox_map_create(p->arena), ox_map_create(p->arena),
+                              OX_NEW(p->arena, OxAttr **, pages), pages * OX_LOCATION_PAGE};
   p->cur = ox_skip_blank(text);
 }
 
@@ -33,12 +35,12 @@ void ox_parser_end(OxParser *p) {
   ox_arena_destroy(p->arena);
 }
 
-void ox_release_text(const OxParser *p, const char *start, const char *end) {
-  enum { PAGE = 64 << 10 }; // or a multiple of the real size
-  size_t from = ox_align_up((size_t)(start - p->text), PAGE),
-         to = (size_t)(end - p->text) / PAGE * PAGE;
-  if (p->source->mapped_size && from < to)
-    madvise((void *)(p->text + from), to - from, MADV_DONTNEED);
+void ox_release_text(const OxParser *p, const char *end) {
+  // Touching one page may bring back some megabytes around it, so each call reaches that far back.
+  enum { PAGE = 64 << 10, REACH = 4 << 20 }; // multiples of the real size of a page
+  size_t to = (size_t)(end - p->text) / PAGE * PAGE, size = OX_MIN(to, (size_t)REACH);
+  if (p->source->mapped_size && size)
+    madvise((void *)(p->text + to - size), size, MADV_DONTNEED);
 }
 
 // ---- Modules ----
@@ -161,6 +163,8 @@ static bool parse_input(void *data) {
     in->ctx->must_reparse = false;
     ox_forget_type_names(in->ctx);
   }
+  if (source->mapped_size)
+    madvise((void *)source->text, source->size, MADV_DONTNEED);
   in->module ? ox_source_own(in->ctx, in->module, source) : ox_source_spend(in->ctx, source);
   return true;
 }

@@ -60,6 +60,8 @@ static inline char *find_loc(char *start, char *end) {
 bool ox_scan_line(OxParser *p, OxLine *line) {
   const char *at = p->cur;
   char *to = line->key;
+  __builtin_prefetch(at + 2048);
+  __builtin_prefetch(at + 2048 + 64);
   for (line->name_count = 0;;) {
     size_t plain = plain_bytes(at);
     memcpy(to, at, STRIDE);
@@ -82,7 +84,7 @@ bool ox_scan_line(OxParser *p, OxLine *line) {
   if (loc && line->name_count && line->names[line->name_count - 1] >= line->end)
     return false;
   to = loc ? loc : to;
-  line->next = ox_skip_blank(line->end);
+  line->next = loc ? line->end + 1 : ox_skip_blank(line->end);
   if (!(*to++ = (char)(loc ? 'l' : class_of(line->next))))
     return false;
   line->size = (uint32_t)(to - line->key);
@@ -113,10 +115,9 @@ OxOp *ox_recall_op(OxParser *p, const OxLine *line) {
       return NULL;
     hole++;
   }
-  OxOp *op = ox_op_alloc(memo->props->kind, memo->props, ox_loc_at(p, p->cur), memo->operand_count,
-                         memo->result_count, edges, 0);
+  OxOp *op = ox_op_alloc(p->ctx, memo->props, ox_loc_at(p, p->cur), memo->operand_count);
   for (size_t i = 0; i < memo->operand_count; i++)
-    ox_use_link(&op->operands[i], op, operands[i]);
+    ox_operand_init(op, i, operands[i]);
   for (size_t i = 0; i < edges; i++)
     ox_edge_init(op, i, blocks[i], memo->shares[i].first, memo->shares[i].count);
   for (size_t i = 0; i < memo->result_count; i++)
@@ -128,8 +129,8 @@ OxOp *ox_recall_op(OxParser *p, const OxLine *line) {
 
 // Whether the names in the line are exactly those that the op read: none was in a string, say.
 static bool read_just_the_line(const OxParser *p, const OxLine *line, const OxOp *op) {
-  if (p->last_end != line->end || op->region_count ||
-      line->name_count != op->operand_count + op->edge_count)
+  if (p->last_end != line->end || op->props->region_count ||
+      line->name_count != op->operand_count + op->props->edge_count)
     return false;
   size_t values = 0;
   for (size_t i = 0; i < line->name_count; i++)
@@ -156,12 +157,12 @@ void ox_remember_op(OxParser *p, const OxLine *line, const OxOp *op) {
   entry->size = (uint16_t)line->size;
   *memo = (OxLineMemo){op->props,
                        op->operand_count,
-                       op->result_count,
-                       op->edge_count,
+                       op->props->result_count,
+                       op->props->edge_count,
                        ox_arena_string(p->arena, line->key, line->size),
                        OX_NEW(p->arena, Hole, op->operand_count),
-                       OX_NEW(p->arena, OxType *, op->result_count),
-                       OX_NEW(p->arena, Share, op->edge_count)};
+                       OX_NEW(p->arena, OxType *, op->props->result_count),
+                       OX_NEW(p->arena, Share, op->props->edge_count)};
   for (size_t i = 0; i < op->operand_count; i++) {
     const OxOperandRef *operand = &p->operands.items[p->operands.count + i];
     memo->holes[i] = (Hole){operand->stated, operand->place};
@@ -169,8 +170,8 @@ void ox_remember_op(OxParser *p, const OxLine *line, const OxOp *op) {
     if (operand->stated && operand->value->index != (uint32_t)OX_FORWARD_INDEX)
       memo->holes[i].type = operand->value->type;
   }
-  for (size_t i = 0; i < op->result_count; i++)
+  for (size_t i = 0; i < op->props->result_count; i++)
     memo->results[i] = OX_RESULT(op, i)->type;
-  for (size_t i = 0; i < op->edge_count; i++)
+  for (size_t i = 0; i < op->props->edge_count; i++)
     memo->shares[i] = (Share){OX_EDGES(op)[i].first, OX_EDGES(op)[i].count};
 }

@@ -107,7 +107,7 @@ bool ox_parse_region_ending(OxParser *p, const char *terminator) {
   ox_builder_set_loc(b, ox_loc_at(p, p->draft->at));
   OxOp *end = ox_build(b, terminator, NULL, 0, NULL);
   ox_builder_destroy(b);
-  if (end && end->region_count)
+  if (end && end->props->region_count)
     ox_block_create(ox_op_region(end, 0), NULL);
   return end;
 }
@@ -281,9 +281,9 @@ static inline size_t result_name(OxParser *p) {
 }
 
 static bool define_results(OxParser *p, OxOp *op, const char *names, size_t count) {
-  if (OX_UNLIKELY(count != op->result_count))
-    return OX_FAIL_AT(p, names, "'%s' has %u results, but %zu are named", op->kind->def.name,
-                      op->result_count, count);
+  if (OX_UNLIKELY(count != op->props->result_count))
+    return OX_FAIL_AT(p, names, "'%s' has %u results, but %zu are named", op->props->kind->def.name,
+                      op->props->result_count, count);
   if (OX_LIKELY(count == 1))
     return ox_define_value(p, names, OX_RESULT(op, 0), 1);
   const char *end = p->last_end;
@@ -334,10 +334,10 @@ bool ox_parse_op(OxParser *p, OxBlock *block) {
   if (!op) {
     if (!(op = read_op(p)))
       return false;
-    if (scanned && !op->region_count)
+    if (scanned && !op->props->region_count)
       ox_remember_op(p, &p->line, op);
   }
-  ox_op_move(op, block, NULL);
+  ox_op_append(op, block);
   if (p->cur[0] == 'l' && p->cur[1] == 'o') {
     bool pending;
     if (!ox_parse_trailing_loc(p, &op->loc, &pending))

@@ -1,16 +1,16 @@
 // Reading a large module's symbols on several threads.
 //
-// The text is cut where a line is indented like the first symbol. That is only a guess, so a piece
-// counts only if the one before it ended just there. At the first piece that is in doubt, or has
-// anything to report, the rest is dropped and the caller reads on alone. So the result and the
-// diagnostics are those of one thread.
+// Each piece of the text starts at its first line that is indented like the first symbol. That is
+// only a guess, so a piece counts only if the one before it ended just there. At the first piece
+// that is in doubt, or has anything to report, the rest is dropped and the caller reads on alone.
+// So the result and the diagnostics are those of one thread.
 #include "ir/text/parser.h"
 
-enum { PIECE_SIZE = 128 << 10, LEAST_PIECES = 4 };
+enum { PIECE_SIZE = 128 << 10, LEAST_PIECES = 4, MOST_INDENT = 256 };
 
 typedef struct Piece {
-  const char *start, *end, *last_end;
-  OxRegion region; // holds its ops
+  const char *start, *end, *last_end; // `start` is NULL if no symbol starts in it
+  OxRegion region;                    // holds its ops
   unsigned worker;
   size_t first_pending, end_pending;
   bool read;
@@ -18,29 +18,18 @@ typedef struct Piece {
 
 typedef struct Team {
   OxParser *leader, *parsers;
-  OX_VEC(Piece) pieces;
+  Piece *pieces;
+  size_t indent;
   bool given_up;
 } Team;
 
 static bool starts_op(const char *at) { return ox_is(*at, OX_CH_START) || *at == '"'; }
 
-static void cut(Team *team) {
-  OxParser *p = team->leader;
-  size_t indent = 0;
-  while (p->cur - indent > p->text && p->cur[-1 - (ptrdiff_t)indent] == ' ')
-    indent++;
-  for (const char *at = p->cur; at;) {
-    OX_PUSH(p->arena, team->pieces, (Piece){at});
-    at += OX_MIN(p->end - at, PIECE_SIZE);
-    while ((at = memchr(at, '\n', (size_t)(p->end - at))) && *++at != '}' &&
-           !(strspn(at, " ") == indent && starts_op(at + indent)))
-      continue;
-    // A module closes at the margin, unless its symbols stand there and this closes one of them.
-    if (at && *at == '}')
-      at = indent ? NULL : ox_skip_blank(at + 1);
-    else if (at)
-      at += indent;
-  }
+static const char *first_symbol(const char *at, const char *limit, size_t indent) {
+  for (at -= indent + 1; at < limit && (at = memchr(at, '\n', (size_t)(limit - at)));)
+    if (strspn(++at, " ") == indent && starts_op(at + indent))
+      return at + indent < limit ? at + indent : NULL;
+  return NULL;
 }
 
 static bool read_ops(OxParser *p, Piece *piece, const char *limit) {
@@ -60,9 +49,17 @@ static bool read_piece(void *data, size_t index, unsigned worker) {
   Team *team = data;
   const OxParser *leader = team->leader;
   OxParser *p = &team->parsers[worker];
-  Piece *piece = &team->pieces.items[index];
+  Piece *piece = &team->pieces[index];
+  const char *from = leader->cur + index * PIECE_SIZE;
+  const char *limit = from + OX_MIN(leader->end - from, PIECE_SIZE);
   if (OX_ACQUIRE(team->given_up))
     return true;
+  piece->start = index ? first_symbol(from, limit, team->indent) : from;
+  if (!piece->start) {
+    piece->read = true;
+    ox_release_text(leader, limit);
+    return true;
+  }
   if (!p->ctx) {
     ox_parser_start(p, leader->ctx, leader->source, leader->source_index);
     p->shared = leader->shared;
@@ -74,15 +71,14 @@ static bool read_piece(void *data, size_t index, unsigned worker) {
   w->guessing = true;
   piece->worker = worker;
   piece->first_pending = p->pending_locs.count;
-  const char *limit = index + 1 < team->pieces.count ? piece[1].start : p->end;
   piece->read = read_ops(p, piece, limit) && !held;
   piece->end_pending = p->pending_locs.count;
   w->held_end = outer;
   w->guessing = false;
   w->errors = p->errors_before;
-  if (!piece->read || piece->end != limit)
+  if (!piece->read || piece->end < limit)
     OX_RELEASE(team->given_up, true);
-  ox_release_text(p, piece->start, piece->end);
+  ox_release_text(p, limit);
   return true;
 }
 
@@ -94,14 +90,17 @@ void ox_parse_symbols(OxParser *p, OxBlock *block) {
       strncmp(p->cur, "module", 6) == 0)
     return;
   p->tried_threads = true;
-  Team team = {p, OX_NEW(p->arena, OxParser, ctx->threads)};
-  cut(&team);
-  if (team.pieces.count < 2)
-    return;
-  ox_parallel_for(ctx, team.pieces.count, read_piece, &team);
-  for (Piece *piece = team.pieces.items;
-       piece < team.pieces.items + team.pieces.count && piece->read && piece->start == p->cur;
-       piece++) {
+  size_t count = (size_t)(p->end - p->cur - 1) / PIECE_SIZE + 1;
+  Team team = {p, OX_NEW(p->arena, OxParser, ctx->threads), OX_NEW(p->arena, Piece, count)};
+  while (team.indent < MOST_INDENT && p->cur - team.indent > p->text &&
+         p->cur[-1 - (ptrdiff_t)team.indent] == ' ')
+    team.indent++;
+  ox_parallel_for(ctx, count, read_piece, &team);
+  for (Piece *piece = team.pieces; piece < team.pieces + count && piece->read; piece++) {
+    if (!piece->start)
+      continue;
+    if (piece->start != p->cur)
+      break;
     while (piece->region.first->first)
       ox_op_move(piece->region.first->first, block, NULL);
     ox_block_free(ctx, piece->region.first);

@@ -54,7 +54,7 @@ static const OxAlternative *only_alternative(const OxSlot *slot) {
   return slot->constraint.count == 1 ? slot->constraint.alternatives : NULL;
 }
 
-static OxAttr *slot_item(OxParser *p, const OxSlot *slot) {
+static inline OxAttr *slot_item(OxParser *p, const OxSlot *slot) {
   const OxAlternative *a = only_alternative(slot);
   if (a && a->exact)
     return ox_parse_number(p, a->exact);
@@ -129,11 +129,31 @@ static bool attribute(const Reader *r, size_t slot) {
   return set(r, slot, ox_parse_slot(r->p, &r->slots[slot]));
 }
 
-static const OxElement *accept_name(const Reader *r, const OxElement *e) {
+static inline const OxElement *accept_name(const Reader *r, const OxElement *e) {
   while (e->op != OX_EL_END &&
          !ox_accept_text(r->p, r->slots[e->index].name->data, r->slots[e->index].name->size, true))
     e++;
   return e;
+}
+
+// One attribute of a kind often has the same file, scope or type as the one before it.
+static bool named_value(const Reader *r, size_t index) {
+  OxParser *p = r->p;
+  const OxSlot *slot = &r->slots[index];
+  const char *start = p->cur;
+  OxField *field = &p->fields[(uintptr_t)slot / sizeof *slot % OX_COUNT(p->fields)];
+  OxSpelling *last = &field->spelling;
+  if (field->slot == slot && last->size < (size_t)(p->end - start) &&
+      (start[last->size] == ',' || start[last->size] == '>') &&
+      memcmp(last->text, start, last->size) == 0) {
+    ox_advance(p, (last->text = start) + last->size);
+    return set(r, index, last->attr);
+  }
+  OxAttr *value = ox_expect(p, '=') ? ox_parse_slot(p, slot) : NULL;
+  // A list or a set of flags might go on after a comma.
+  if (value && !slot->list && value->flags & OX_NODE_ALIASED)
+    *field = (OxField){slot, {start, (size_t)(p->last_end - start), value}};
+  return set(r, index, value);
 }
 
 static bool named_attributes(const Reader *r, const OxElement *list) {
@@ -149,7 +169,7 @@ static bool named_attributes(const Reader *r, const OxElement *list) {
       return OX_FAIL_AT(p, start, "unknown or repeated parameter '%.*s'",
                         ox_shown(start, ox_skip_class(start, OX_CH_NAME)), start);
     seen |= 1U << (e - list);
-    if (!ox_expect(p, '=') || !attribute(r, e->index))
+    if (!named_value(r, e->index))
       return false;
   }
   return true;

@@ -291,7 +291,9 @@ static OX_NOINLINE OxAttr *remembered_extended(OxParser *p) {
 
 OxAttr *ox_parse_extended(OxParser *p) {
   const char *end;
-  OxAttr *alias = *p->cur == '#' ? ox_find_alias(p, ox_alias_name(p, p->cur, &end)) : NULL;
+  // What a definition's own `=` is followed by is hardly ever another alias.
+  bool is_likely = *p->cur == '#' && (p->draft || p->nesting != 1);
+  OxAttr *alias = is_likely ? ox_find_alias(p, ox_alias_name(p, p->cur, &end)) : NULL;
   if (!alias || *end == '<')
     return remembered_extended(p);
   ox_advance(p, end);

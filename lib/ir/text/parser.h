@@ -83,6 +83,8 @@ typedef struct OxArgumentRef {
 typedef struct OxParserShare {
   OxArena *arena;
   OxMap *aliases, *distincts;
+  OxAttr ***locations; // pages for `#loc1` and so on, up to a number that suits the text's size
+  size_t location_limit;
 } OxParserShare;
 
 typedef struct OxRun {
@@ -106,6 +108,23 @@ typedef struct OxSpelling {
   size_t size;
   OxAttr *attr;
 } OxSpelling;
+
+/// The start of some aliases' names, from the sigil to the number, with zeros after it.
+typedef struct OxStem {
+  uint64_t words[3];
+  uint64_t id; // of its string, as the high half of an OxAliasName
+} OxStem;
+
+typedef struct OxAliasPage {
+  uint64_t key;
+  OxAttr **values;
+} OxAliasPage;
+
+/// What one named parameter of an attribute was last, with its text from the `=` on.
+typedef struct OxField {
+  const OxSlot *slot;
+  OxSpelling spelling;
+} OxField;
 
 typedef struct OxLineMemo OxLineMemo;
 typedef struct OxLineEntry {
@@ -150,6 +169,10 @@ struct OxParser {
   OxParserShare shared;
   bool tried_threads;
   OxAttr *recent[64]; // strings, by their size
+  OxStem stems[64];
+  OxAliasPage alias_pages[64]; // some that were used lately
+  size_t alias_count;
+  OxField fields[64];
   OxSpelling *spellings;
   size_t spelling_mask;
   OxLineEntry *lines; // NULL for a string that is not kept
@@ -183,10 +206,17 @@ static inline bool ox_expect(OxParser *p, char c) {
   return ox_accept(p, c) || ox_expected_token(p, &c, 1);
 }
 
-static inline bool ox_accept_text(OxParser *p, const char *text, size_t size, bool word) {
+static inline bool ox_text_starts(const char *at, const char *text, size_t size) {
   for (size_t i = 0; i < size; i++)
-    if (p->cur[i] != text[i])
+    if (at[i] != text[i])
       return false;
+  return true;
+}
+
+OX_QUICK bool ox_accept_text(OxParser *p, const char *text, size_t size, bool word) {
+  if (__builtin_constant_p(size) ? memcmp(p->cur, text, size) != 0
+                                 : !ox_text_starts(p->cur, text, size))
+    return false;
   if (word && ox_is(p->cur[size], OX_CH_NAME))
     return false;
   ox_advance(p, p->cur + size);
@@ -230,7 +260,12 @@ OxAttr *ox_number_attr(OxParser *p, const OxNumber *number, OxType *type);
 /// The end of the bracketed text that opens at `at`, or NULL after an error.
 const char *ox_skip_brackets(OxParser *p, const char *at);
 /// Counts one more level of nesting, which the caller takes back from `p->nesting`.
-bool ox_nest(OxParser *p);
+/// This only bounds the recursion. Interning applies the limit, whatever the spelling.
+static inline bool ox_nest(OxParser *p) {
+  return OX_LIKELY(++p->nesting <= OX_MAX_ATTR_DEPTH + 4) ||
+         ox_parse_error(p, "types and attributes nest deeper than the limit of %d",
+                        OX_MAX_ATTR_DEPTH);
+}
 /// The two entries where text like that at `cur` is remembered. It ends with `closer`.
 OxSpelling *ox_spelling_for(OxParser *p, char closer);
 OxSpelling *ox_spelling_for_name(OxParser *p, const char *end);
@@ -299,23 +334,47 @@ void ox_remember_op(OxParser *p, const OxLine *line, const OxOp *op);
 void ox_parser_start(OxParser *p, OxContext *ctx, OxSource *source, size_t index);
 void ox_parser_end(OxParser *p);
 /// Gives back the pages of a mapped file that were read; a diagnostic would fault them in again.
-void ox_release_text(const OxParser *p, const char *start, const char *end);
+void ox_release_text(const OxParser *p, const char *end);
 static inline void ox_release_behind(OxParser *p) {
   enum { STEP = 1 << 19 };
   if (p->cur - p->released > STEP && !p->ctx->parallel) {
-    ox_release_text(p, p->released, p->cur);
+    ox_release_text(p, p->cur);
     p->released = p->cur;
   }
 }
 
 // parse_aliases.c
-/// The id of a name's stem, sigil and all, above the number that ends it.
+/// The id of a name's stem, sigil and all, above the number that ends it. For `#loc` the id is 0.
 typedef uint64_t OxAliasName;
-OxAliasName ox_alias_name(OxParser *p, const char *start, const char **end);
+enum { OX_LOCATION_PAGE = 512 };
+OxAliasName ox_other_alias_name(OxParser *p, const char *start, const char **end);
+OxAttr *ox_find_other_alias(OxParser *p, OxAliasName name);
+
+static inline OxAliasName ox_alias_name(OxParser *p, const char *start, const char **end) {
+  uint32_t number;
+  if (memcmp(start, "#loc", 4) != 0 || start[4] < '1' || start[4] > '9' ||
+      ox_is(*(*end = ox_short_number(start + 4, &number)), OX_CH_SUFFIX))
+    return ox_other_alias_name(p, start, end);
+  return number;
+}
+
 /// The alias's value, or NULL.
-OxAttr *ox_find_alias(const OxParser *p, OxAliasName name);
+static inline OxAttr *ox_find_alias(OxParser *p, OxAliasName name) {
+  if (name >= p->shared.location_limit)
+    return ox_find_other_alias(p, name);
+  OxAttr **page = p->shared.locations[name / OX_LOCATION_PAGE];
+  return page ? page[name % OX_LOCATION_PAGE] : NULL;
+}
+
+/// Where the alias's value is kept; it is NULL there until the alias is defined.
+OxAttr **ox_alias_place(OxParser *p, OxAliasName name);
 bool ox_parse_alias_definition(OxParser *p);
 bool ox_resolve_locations(OxParser *p);
+
+// parse_locations.c
+/// Reads some definitions of locations, if they are next and have the usual forms. Returns how
+/// many.
+size_t ox_parse_plain_locations(OxParser *p);
 
 // parse_parallel.c
 /// Reads as many of a module's ops as threads can, which may be none.

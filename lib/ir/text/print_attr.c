@@ -53,6 +53,8 @@ void ox_print_number(OxPrinter *p, const OxAttr *number) {
     ox_print_text(p, text);
   } else if (ox_type_is_int(type, 1) && ox_type_sign(type) == OX_SIGNLESS) {
     ox_print_text(p, number->word ? "true" : "false");
+  } else if (type && number->word >= 0 && !number->size && ox_type_width(type) <= 64) {
+    ox_put_uint(&p->out, (uint64_t)number->word);
   } else {
     ox_buffer_int_attr(&p->out, number);
   }
@@ -140,8 +142,15 @@ static void print_position(OxPrinter *p, const uint32_t range[4]) {
     ox_buffer_format(&p->out, " to :%u", range[3]);
 }
 
-static void print_location(OxPrinter *p, const OxAttr *loc, bool may_alias) {
-  if (is_full(p) || (may_alias && ox_print_alias(p, loc)))
+static void spell_location(OxPrinter *p, const OxAttr *loc);
+
+static inline void print_location(OxPrinter *p, const OxAttr *loc) {
+  if (!ox_print_alias(p, loc))
+    spell_location(p, loc);
+}
+
+static void spell_location(OxPrinter *p, const OxAttr *loc) {
+  if (is_full(p))
     return;
   if (loc->cls == OX_LOC_UNKNOWN) {
     ox_put_text(&p->out, "unknown");
@@ -153,22 +162,26 @@ static void print_location(OxPrinter *p, const OxAttr *loc, bool may_alias) {
     if (loc->parts[1]->cls == OX_LOC_UNKNOWN)
       return;
     ox_put_char(&p->out, '(');
-    print_location(p, loc->parts[1], true);
+    print_location(p, loc->parts[1]);
     ox_put_char(&p->out, ')');
   } else if (loc->cls == OX_LOC_CALL_SITE) {
     ox_put_text(&p->out, "callsite(");
-    print_location(p, loc->parts[0], true);
+    print_location(p, loc->parts[0]);
     ox_put_text(&p->out, " at ");
-    print_location(p, loc->parts[1], true);
+    print_location(p, loc->parts[1]);
     ox_put_char(&p->out, ')');
   } else {
     ox_put_text(&p->out, "fused");
-    if (loc->parts[0])
-      print_parts(p, loc, 0, 1, "<", ">");
+    if (loc->parts[0]) {
+      ox_put_char(&p->out, '<');
+      ox_print_attr(p, loc->parts[0]);
+      ox_put_char(&p->out, '>');
+    }
     ox_put_char(&p->out, '[');
     for (size_t i = 1; i < loc->count; i++) {
-      ox_print_text(p, i > 1 ? ", " : "");
-      print_location(p, loc->parts[i], true);
+      if (i > 1)
+        ox_put_text(&p->out, ", ");
+      print_location(p, loc->parts[i]);
     }
     ox_put_char(&p->out, ']');
   }
@@ -178,8 +191,8 @@ void ox_print_loc(OxPrinter *p, OxLoc loc) {
   const char *file;
   unsigned line, column;
   ox_put_text(&p->out, " loc(");
-  if (ox_loc_is_explicit(loc)) {
-    print_location(p, (const OxAttr *)(uintptr_t)loc, true);
+  if (loc && !(loc & 1)) {
+    print_location(p, (const OxAttr *)(uintptr_t)loc);
   } else if (ox_loc_position(p->ctx, loc, &file, &line, &column)) {
     ox_print_string(p, file, strlen(file));
     print_position(p, (uint32_t[]){line, column, line, column});
@@ -368,7 +381,7 @@ void ox_spell(OxPrinter *p, const OxAttr *attr) {
       break;
     }
     ox_put_text(&p->out, "loc(");
-    print_location(p, attr, false);
+    spell_location(p, attr);
     ox_put_char(&p->out, ')');
   }
 }
@@ -383,27 +396,36 @@ OxPiece ox_keep_piece(OxPrinter *p, size_t start) {
   return piece;
 }
 
+static inline OxAttrPiece *piece_for(const OxPrinter *p, const OxAttr *attr) {
+  return &p->pieces[(uintptr_t)attr * 0x9e3779b97f4a7c15U >> 40 & p->dict_mask];
+}
+
 static OX_NOINLINE void print_new(OxPrinter *p, const OxAttr *attr) {
   size_t start = p->out.size;
   if (!attr) {
     ox_put_text(&p->out, "<<NULL>>");
-  } else if (is_full(p) || ox_print_alias(p, attr)) {
+  } else if (is_full(p)) {
     return;
   } else if (attr->flags & OX_NODE_IDENTIFIED) {
     ox_buffer_format(&p->out, "!%s", attr->kind->def.name);
     print_parts(p, attr, 0, 1, "<", ">");
   } else {
     ox_spell(p, attr);
-    if (attr->id < p->piece_count)
-      p->pieces[attr->id] = ox_keep_piece(p, start);
+    // Its spelling may change as more aliases are defined. Most strings are names that come once.
+    if (!p->pieces || (attr->flags & OX_NODE_HAS_ALIAS && p->aliases_ready < p->aliases->count))
+      return;
+    OxAttrPiece *known = piece_for(p, attr);
+    *known = (OxAttrPiece){attr, known->attr == attr || attr->cls != OX_ATTR_STRING
+                                     ? ox_keep_piece(p, start)
+                                     : (OxPiece){0}};
   }
 }
 
 void ox_print_attr(OxPrinter *p, const OxAttr *attr) {
-  OxPiece piece = attr && attr->id < p->piece_count ? p->pieces[attr->id] : (OxPiece){0};
-  if (OX_LIKELY(piece.size))
-    ox_put_padded(&p->out, p->spellings.data + piece.offset, piece.size);
-  else
+  const OxAttrPiece *known = p->pieces ? piece_for(p, attr) : NULL;
+  if (OX_LIKELY(known && known->attr == attr && known->piece.size))
+    ox_put_padded(&p->out, p->spellings.data + known->piece.offset, known->piece.size);
+  else if (!attr || !ox_print_alias(p, attr))
     print_new(p, attr);
 }
 

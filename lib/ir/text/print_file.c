@@ -1,7 +1,7 @@
 // The ways into the printer, and printing a module's aliases and functions on several threads.
 #include "ir/text/printer.h"
 
-enum { FLUSH_SIZE = 1 << 16, BATCH_BYTES = 1 << 20, ALIAS_RUN = 256, RUNS_A_THREAD = 32 };
+enum { FLUSH_SIZE = 1 << 16, BATCH_BYTES = 1 << 19, ALIAS_RUN = 256, RUNS_A_THREAD = 32 };
 
 void ox_printer_flush(OxPrinter *p) {
   if (!p->file || p->out.size < FLUSH_SIZE)
@@ -12,11 +12,10 @@ void ox_printer_flush(OxPrinter *p) {
 
 static void start_remembering(OxPrinter *p, OxArena *arena) {
   ox_lock(p->ctx);
-  size_t nodes = p->ctx->node_count + 1, dicts = p->ctx->props.count < 256 ? 64 : 2048;
+  size_t dicts = p->ctx->node_count < 2048 ? 256 : 2048;
   ox_unlock(p->ctx);
   p->spellings = (OxBuffer){.ctx = p->ctx};
-  p->pieces = OX_NEW(arena, OxPiece, nodes);
-  p->piece_count = nodes;
+  p->pieces = OX_NEW(arena, OxAttrPiece, dicts);
   p->dicts = OX_NEW(arena, OxDictPiece, dicts);
   p->dict_mask = dicts - 1;
   p->memos = OX_NEW(arena, OxMemoEntry, OX_MEMO_ENTRIES);
@@ -53,7 +52,7 @@ static bool print_job(void *data, size_t index, unsigned worker) {
     ox_print_op(p, job->op);
   } else {
     ox_print_alias_definitions(p, job->first_alias,
-                               OX_MIN(job->first_alias + ALIAS_RUN, p->aliases->defined.count));
+                               OX_MIN(job->first_alias + ALIAS_RUN, p->aliases->count));
   }
   *job = (Job){.worker = worker, .start = start, .end = p->out.size};
   return true;
@@ -98,7 +97,7 @@ static void end_team(const OxPrinter *p, Team *team) {
 }
 
 static void print_aliases(OxPrinter *p) {
-  size_t count = p->aliases->defined.count, threads = p->ctx->parallel ? 1 : p->ctx->threads;
+  size_t count = p->aliases->count, threads = p->ctx->parallel ? 1 : p->ctx->threads;
   if (threads < 2 || count < 4 * ALIAS_RUN) {
     ox_print_alias_definitions(p, 0, count);
     return;
@@ -124,7 +123,7 @@ void ox_print_symbols(OxPrinter *p, const OxBlock *block) {
     return;
   }
   Team team = start_team(p);
-  // A batch holds about a megabyte of text for each thread. Blocks stand in for size.
+  // A batch holds about a quarter of a megabyte of text for each thread. Blocks stand in for size.
   size_t blocks = 0, budget = 2048;
   OX_EACH_OP(op, block) {
     OX_PUSH(team.arena, team.jobs, (Job){.op = op});
@@ -154,16 +153,16 @@ static bool print_root(void *data) {
   OxAliases aliases = {0};
   ox_collect_aliases(arena, op, p->flags, &aliases);
   p->aliases = &aliases;
-  print_aliases(p);
   start_remembering(p, arena);
+  print_aliases(p);
   // Values from outside the op keep whatever numbers they have.
-  for (size_t i = 0; i < op->result_count; i++)
+  for (size_t i = 0; i < op->props->result_count; i++)
     OX_RESULT(op, i)->id = 0;
-  p->next_value = op->result_count > 0;
+  p->next_value = op->props->result_count > 0;
   ox_print_op(p, op);
   ox_put_char(&p->out, '\n');
   p->aliases = NULL;
-  ox_restore_names(&aliases);
+  ox_end_aliases(p->ctx, &aliases);
   stop_remembering(p);
   ox_arena_destroy(arena);
   return true;
@@ -172,16 +171,16 @@ static bool print_root(void *data) {
 bool ox_print(OxBuffer *out, OxOp *op, unsigned flags) {
   if (!op)
     return false;
-  Printing job = {{.out = *out, .ctx = op->kind->ctx, .flags = flags}, op};
-  bool ok = ox_protect(op->kind->ctx, print_root, &job);
+  Printing job = {{.out = *out, .ctx = op->props->kind->ctx, .flags = flags}, op};
+  bool ok = ox_protect(op->props->kind->ctx, print_root, &job);
   *out = job.printer.out;
   return ok;
 }
 
 bool ox_print_to_file(const char *path, OxOp *op, unsigned flags) {
-  OxOutput file;
-  if (!op || !ox_output_open(&file, op->kind->ctx, path))
+  if (!op)
     return false;
+  OxOutput file = {ox_op_context(op), path};
   Printing job = {{.out = {.ctx = file.ctx}, .ctx = file.ctx, .file = &file, .flags = flags}, op};
   bool ok = ox_protect(file.ctx, print_root, &job);
   if (ok)

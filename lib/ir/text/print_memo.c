@@ -16,11 +16,12 @@ typedef struct Memo {
 
 // The counts of the op's parts, or 0 if it is too complex to be remembered.
 static inline uint32_t shape_of(const OxOp *op) {
-  if (op->region_count || op->edge_count > 2 || op->operand_count + op->edge_count > MAX_NAMES ||
-      op->result_count > 4)
+  if (op->props->region_count || op->props->edge_count > 2 ||
+      op->operand_count + op->props->edge_count > MAX_NAMES || op->props->result_count > 4)
     return 0;
-  uint32_t shape = 1 | op->operand_count << 4 | op->result_count << 8 | op->edge_count << 12;
-  for (size_t i = 0; i < op->edge_count; i++)
+  uint32_t shape =
+      1 | op->operand_count << 4 | op->props->result_count << 8 | op->props->edge_count << 12;
+  for (size_t i = 0; i < op->props->edge_count; i++)
     shape |= OX_EDGES(op)[i].count << (16 + 4 * i);
   return shape;
 }
@@ -36,7 +37,7 @@ static inline void print_from(OxPrinter *p, const OxOp *op, const Memo *memo, co
       break;
     size_t hole = memo->holes[i];
     to = hole < op->operand_count
-             ? ox_write_value(to, op->operands[hole].value)
+             ? ox_write_value(to, OX_USES(op)[hole].value)
              : ox_write_label(to, OX_EDGES(op)[hole - op->operand_count].block);
   }
   p->out.size = (size_t)(to - p->out.data);
@@ -45,11 +46,11 @@ static inline void print_from(OxPrinter *p, const OxOp *op, const Memo *memo, co
 // Which of the op's operands or successors is spelt at `at`, if exactly one is; else -1.
 static int hole_at(const OxOp *op, const char *at, size_t *size) {
   int found = -1;
-  for (size_t i = 0; i < op->operand_count + op->edge_count; i++) {
+  for (size_t i = 0; i < op->operand_count + op->props->edge_count; i++) {
     char name[32];
     size_t length =
         (size_t)((i < op->operand_count
-                      ? ox_write_value(name, op->operands[i].value)
+                      ? ox_write_value(name, OX_USES(op)[i].value)
                       : ox_write_label(name, OX_EDGES(op)[i - op->operand_count].block)) -
                  name);
     if (strncmp(at, name, length) != 0 || ox_is(at[length], OX_CH_DIGIT))
@@ -64,7 +65,7 @@ static int hole_at(const OxOp *op, const char *at, size_t *size) {
 
 // Keeps the text from `start` on, unless it has a sigil that is not plainly one name of the op's.
 static uint32_t keep(OxPrinter *p, const OxOp *op, size_t start, OxType *const *types) {
-  size_t count = op->operand_count + op->result_count, size = 0;
+  size_t count = op->operand_count + op->props->result_count, size = 0;
   if (p->out.size - start > MAX_TEXT || p->memo_store.size > MAX_KEPT)
     return 0;
   Memo *memo =
@@ -86,7 +87,7 @@ static uint32_t keep(OxPrinter *p, const OxOp *op, size_t start, OxType *const *
     at += length;
   }
   // Each name is printed once, so any more would be in a string.
-  if (memo->hole_count != op->operand_count + op->edge_count)
+  if (memo->hole_count != op->operand_count + op->props->edge_count)
     return 0;
   memo->ends[memo->hole_count] = (uint16_t)size;
   uint32_t offset = (uint32_t)p->memo_store.size;
@@ -104,8 +105,8 @@ void ox_print_remembered(OxPrinter *p, OxOp *op, void (*spell)(OxPrinter *p, OxO
   size_t count = 0;
   uint64_t sum = shape;
   for (size_t i = 0; i < op->operand_count; i++)
-    sum = sum * 31 + (uintptr_t)(types[count++] = ox_value_type(op->operands[i].value));
-  for (size_t i = 0; i < op->result_count; i++)
+    sum = sum * 31 + (uintptr_t)(types[count++] = ox_value_type(OX_USES(op)[i].value));
+  for (size_t i = 0; i < op->props->result_count; i++)
     sum = sum * 31 + (uintptr_t)(types[count++] = OX_RESULT(op, i)->type);
   uint32_t hash = (uint32_t)ox_mix((uintptr_t)op->props << 20, sum);
   OxMemoEntry *entry = &p->memos[hash % OX_MEMO_ENTRIES];

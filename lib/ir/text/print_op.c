@@ -49,7 +49,7 @@ void ox_print_arrow_types(OxPrinter *p, const OxOp *op, size_t first, size_t cou
 }
 
 void ox_print_result_types(OxPrinter *p, const OxOp *op) {
-  ox_print_arrow_types(p, op, 0, op->result_count);
+  ox_print_arrow_types(p, op, 0, op->props->result_count);
 }
 
 // ---- Attribute dictionaries ----
@@ -99,6 +99,8 @@ static inline void print_dict(OxPrinter *p, const OxOp *op, const char *choice, 
                               const char *close) {
   const OxProps *props = op->props;
   if (choice != declared && !props->set_count && !props->extra)
+    return;
+  if (choice == leftover && !props->extra && props->kind->all_in_syntax)
     return;
   OxDictPiece *known = &p->dicts[(props->hash + (uintptr_t)choice) & p->dict_mask];
   bool hit = known->props == props && known->elided == choice;
@@ -204,7 +206,8 @@ void ox_print_region(OxPrinter *p, OxRegion *region, bool entry_args) {
 
 void ox_print_region_ending(OxPrinter *p, OxRegion *region, bool entry_args) {
   const OxOp *last = ox_block_last(region->last);
-  bool is_bare = last && !last->operand_count && !last->region_count && !ox_op_has_attrs(last);
+  bool is_bare =
+      last && !last->operand_count && !last->props->region_count && !ox_op_has_attrs(last);
   print_region(p, region, entry_args, is_bare ? last : NULL);
 }
 
@@ -242,17 +245,17 @@ void ox_print_signature(OxPrinter *p, const OxSignature *s, const OxBlock *entry
 
 // The generic form of a branch says in attributes how its operands are shared out.
 static OxAttr *branch_properties(OxPrinter *p, const OxOp *op) {
-  const OxOpKind *kind = op->kind;
+  const OxOpKind *kind = op->props->kind;
   OxType *i32 = ox_int_type(p->ctx, 32, OX_SIGNLESS);
   OxAttr *dict = ox_dict_attr(p->ctx, NULL, 0);
   for (size_t i = 0; i < kind->slot_count; i++)
     dict = ox_dict_with(p->ctx, dict, kind->slots[i].name->data, op->props->slots[i]);
-  size_t count = 0, first, fixed = OX_MIN(op->edge_count, kind->fixed_edges);
+  size_t count = 0, first, fixed = OX_MIN(op->props->edge_count, kind->fixed_edges);
   int32_t sizes[2 * OX_MAX_GROUPS + 1], rest = 0;
-  int32_t *shares = ox_alloc(p->ctx, op->edge_count * sizeof *shares);
+  int32_t *shares = ox_alloc(p->ctx, op->props->edge_count * sizeof *shares);
   for (unsigned g = 0; g < kind->operand_groups; g++)
     sizes[count++] = (int32_t)ox_group_range(op, g, &first);
-  for (size_t i = 0; i < op->edge_count; i++) {
+  for (size_t i = 0; i < op->props->edge_count; i++) {
     shares[i] = (int32_t)OX_EDGES(op)[i].count;
     if (i < fixed)
       sizes[count++] = shares[i];
@@ -261,8 +264,9 @@ static OxAttr *branch_properties(OxPrinter *p, const OxOp *op) {
   }
   if (kind->more_edges) {
     sizes[count++] = rest;
-    dict = ox_dict_with(p->ctx, dict, kind->edge_sizes_name,
-                        ox_dense_array_attr(p->ctx, i32, shares + fixed, op->edge_count - fixed));
+    dict = ox_dict_with(
+        p->ctx, dict, kind->edge_sizes_name,
+        ox_dense_array_attr(p->ctx, i32, shares + fixed, op->props->edge_count - fixed));
   }
   ox_free(p->ctx, shares);
   if (kind->loose_operands + kind->fixed_edges + kind->more_edges < 2)
@@ -272,19 +276,19 @@ static OxAttr *branch_properties(OxPrinter *p, const OxOp *op) {
 }
 
 static void print_generic(OxPrinter *p, OxOp *op) {
-  const OxOpKind *kind = op->kind;
+  const OxOpKind *kind = op->props->kind;
   ox_print_string(p, kind->def.name, kind->name_size);
   ox_put_char(&p->out, '(');
   ox_print_operands(p, op, 0, op->operand_count);
   ox_put_char(&p->out, ')');
-  for (size_t i = 0; i < op->edge_count; i++) {
+  for (size_t i = 0; i < op->props->edge_count; i++) {
     ox_print_text(p, i ? ", " : "[");
     print_label(p, OX_EDGES(op)[i].block);
   }
-  ox_print_text(p, op->edge_count ? "]" : "");
-  const OxAttr *properties = !kind->dialect   ? ox_attr_find(op->props->extra, "<>")
-                             : op->edge_count ? branch_properties(p, op)
-                                              : NULL;
+  ox_print_text(p, op->props->edge_count ? "]" : "");
+  const OxAttr *properties = !kind->dialect          ? ox_attr_find(op->props->extra, "<>")
+                             : op->props->edge_count ? branch_properties(p, op)
+                                                     : NULL;
   if (!properties) {
     print_dict(p, op, declared, " <{", "}>");
   } else if (properties->count) {
@@ -292,11 +296,11 @@ static void print_generic(OxPrinter *p, OxOp *op) {
     ox_print_attr(p, properties);
     ox_put_char(&p->out, '>');
   }
-  for (size_t i = 0; i < op->region_count; i++) {
+  for (size_t i = 0; i < op->props->region_count; i++) {
     ox_print_text(p, i ? ", " : " (");
     ox_print_region(p, &OX_REGIONS(op)[i], true);
   }
-  ox_print_text(p, op->region_count ? ")" : "");
+  ox_print_text(p, op->props->region_count ? ")" : "");
   print_dict(p, op, undeclared, " {", "}");
   ox_put(&p->out, " : (", 4);
   ox_print_operand_types(p, op, 0, op->operand_count);
@@ -306,30 +310,31 @@ static void print_generic(OxPrinter *p, OxOp *op) {
 
 // Names what is directly inside the op's regions. Deeper regions go on from there, side by side.
 static void name_values(OxPrinter *p, OxOp *op) {
-  for (size_t r = 0; r < op->region_count; r++) {
+  for (size_t r = 0; r < op->props->region_count; r++) {
     uint32_t blocks = 0;
     OX_EACH_BLOCK(block, &OX_REGIONS(op)[r]) {
       block->id = blocks++;
       for (size_t i = 0; i < block->arg_count; i++)
         block->args[i]->id = block->prev ? p->next_value++ : p->next_argument++ | OX_NAMED_ARG;
       OX_EACH_OP(inner, block) {
-        for (size_t i = 0; i < inner->result_count; i++)
+        ox_fetch_loc(inner->loc);
+        for (size_t i = 0; i < inner->props->result_count; i++)
           OX_RESULT(inner, i)->id = p->next_value;
-        p->next_value += inner->result_count > 0;
+        p->next_value += inner->props->result_count > 0;
       }
     }
   }
 }
 
 static void spell_op(OxPrinter *p, OxOp *op) {
-  const OxOpKind *kind = op->kind;
+  const OxOpKind *kind = op->props->kind;
   uint32_t next_value = p->next_value, next_argument = p->next_argument;
-  if (op->region_count)
+  if (op->props->region_count)
     name_values(p, op);
   if (p->flags & OX_PRINT_GENERIC || (!kind->syntax && !kind->def.print)) {
     print_generic(p, op);
   } else {
-    size_t skip = kind->dialect_def == &ox_builtin_dialect && op->region_count ? 8 : 0;
+    size_t skip = kind->dialect_def == &ox_builtin_dialect && op->props->region_count ? 8 : 0;
     ox_put(&p->out, kind->def.name + skip, kind->name_size - skip);
     if (kind->syntax)
       ox_print_syntax(p, kind->syntax, op, kind->slots, op->props->slots);
@@ -341,13 +346,13 @@ static void spell_op(OxPrinter *p, OxOp *op) {
 }
 
 void ox_print_op(OxPrinter *p, OxOp *op) {
-  if (op->result_count) {
+  if (op->props->result_count) {
     char *to = ox_room(&p->out, 48);
     *to++ = '%';
     to = ox_write_uint(to, OX_RESULT(op, 0)->id & (OX_NAMED_ARG - 1));
-    if (OX_UNLIKELY(op->result_count > 1)) {
+    if (OX_UNLIKELY(op->props->result_count > 1)) {
       *to++ = ':';
-      to = ox_write_uint(to, op->result_count);
+      to = ox_write_uint(to, op->props->result_count);
     }
     p->out.size = (size_t)((char *)mempcpy(to, " = ", 3) - p->out.data);
   }

@@ -8,7 +8,7 @@ typedef struct Writer {
   OxAttr *const *values;
 } Writer;
 
-static void slot_item(OxPrinter *p, const OxSlot *slot, OxAttr *value, bool qualified) {
+static inline void slot_item(OxPrinter *p, const OxSlot *slot, OxAttr *value, bool qualified) {
   const OxAlternative *a = slot->constraint.count == 1 ? slot->constraint.alternatives : NULL;
   if (a && a->exact) {
     ox_print_number(p, value);
@@ -58,9 +58,10 @@ static bool is_present(const Writer *w, const OxElement *e) {
   case OX_EL_FUNCTIONAL_TYPE:
     return ox_group_range(w->op, e->index, &first) || ox_group_range(w->op, e->second, &first);
   case OX_EL_REGION:
-    return e->many ? e->index < w->op->region_count : OX_REGIONS(w->op)[e->index].first != NULL;
+    return e->many ? e->index < w->op->props->region_count
+                   : OX_REGIONS(w->op)[e->index].first != NULL;
   case OX_EL_SUCCESSOR:
-    return e->index < w->op->edge_count;
+    return e->index < w->op->props->edge_count;
   default:
     for (const OxElement *part = e->body; part && part->op != OX_EL_END; part++)
       if ((e->op != OX_EL_OPTIONAL || part->anchor) && is_present(w, part))
@@ -81,7 +82,7 @@ static void group(const Writer *w, const OxElement *e) {
   space(w, e);
   if (e->op == OX_EL_OPERAND) {
     ox_print_operands(w->p, w->op, first, count);
-  } else if (e->index < w->op->kind->operand_groups || e->index == OX_ALL_OPERANDS) {
+  } else if (e->index < w->op->props->kind->operand_groups || e->index == OX_ALL_OPERANDS) {
     ox_print_operand_types(w->p, w->op, first, count);
   } else {
     for (size_t i = 0; i < count; i++) {
@@ -116,7 +117,7 @@ static void attribute_list(const Writer *w, const OxElement *e) {
 }
 
 static void regions_or_successors(const Writer *w, const OxElement *e) {
-  size_t total = e->op == OX_EL_REGION ? w->op->region_count : w->op->edge_count;
+  size_t total = e->op == OX_EL_REGION ? w->op->props->region_count : w->op->props->edge_count;
   for (size_t i = e->index; i < (e->many ? total : e->index + 1U); i++) {
     ox_print_text(w->p, i > e->index ? ", " : e->space ? " " : "");
     if (e->op == OX_EL_REGION)

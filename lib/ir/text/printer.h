@@ -6,9 +6,8 @@
 #include "ir/internal.h"
 #include "ir/text/chars.h"
 
-/// The name that one type or attribute is printed by: `base`, then `number` unless it is 0.
+/// The name that one type or attribute is printed by: a base, then `number` unless it is 0.
 typedef struct OxAlias {
-  const OxAttr *base;
   uint32_t number;
   uint32_t order : 31; // its definition's position, from 1; 0 without one
   bool visited : 1;
@@ -18,15 +17,23 @@ typedef struct OxAlias {
 typedef struct OxAliases {
   OxAlias *by_id;
   size_t id_count;
-  OX_VEC(const OxAttr *) defined;
+  const OxAttr **defined;
+  size_t count;
+  OxMap *bases;             // of the types that have a name
   OX_VEC(OxAttr *) renamed; // pairs of a type and its own name
 } OxAliases;
-void ox_restore_names(const OxAliases *aliases);
+/// Gives types their own names back, and frees what the arena does not hold.
+void ox_end_aliases(OxContext *ctx, const OxAliases *aliases);
 
 /// A piece of the printer's `spellings`.
 typedef struct OxPiece {
   uint32_t offset, size;
 } OxPiece;
+
+typedef struct OxAttrPiece {
+  const OxAttr *attr;
+  OxPiece piece;
+} OxAttrPiece;
 
 typedef struct OxDictPiece {
   const OxProps *props;
@@ -52,10 +59,9 @@ struct OxPrinter {
   uint32_t aliases_ready; // how many definitions have been printed
   size_t limit;           // for a message: the size past which nothing more is printed
   OxBuffer spellings;
-  OxPiece *pieces; // by id; NULL while nothing is remembered
-  size_t piece_count;
+  OxAttrPiece *pieces; // by a hash of the address; NULL while nothing is remembered
   OxDictPiece *dicts;
-  size_t dict_mask;
+  size_t dict_mask;   // of `pieces` too
   OxMemoEntry *memos; // NULL while nothing is remembered
   OxBuffer memo_store;
   OX_APART(from_the_next);
@@ -70,7 +76,7 @@ static inline char *ox_write_value(char *to, const OxValue *value) {
     to = mempcpy(to, "arg", 3);
   to = ox_write_uint(to, value->id & (OX_NAMED_ARG - 1));
   const OxOp *op = ox_value_op(value);
-  if (OX_UNLIKELY(op && op->result_count > 1)) {
+  if (OX_UNLIKELY(op && op->props->result_count > 1)) {
     *to++ = '#';
     to = ox_write_uint(to, value->index);
   }
@@ -89,8 +95,23 @@ static inline bool ox_shows_loc(unsigned flags, OxLoc loc) {
 
 void ox_collect_aliases(OxArena *arena, OxOp *root, unsigned flags, OxAliases *aliases);
 void ox_print_alias_definitions(OxPrinter *p, size_t first, size_t end);
+void ox_print_base(OxPrinter *p, const OxAttr *attr);
+
 /// Prints the attribute's alias, if it has one by now.
-bool ox_print_alias(OxPrinter *p, const OxAttr *attr);
+OX_QUICK bool ox_print_alias(OxPrinter *p, const OxAttr *attr) {
+  if (!(attr->flags & OX_NODE_ALIASED) || !p->aliases || attr->id >= p->aliases->id_count)
+    return false;
+  OxAlias alias = p->aliases->by_id[attr->id];
+  if (alias.order - 1U >= p->aliases_ready)
+    return false;
+  if (attr->cls > OX_LOC_UNKNOWN)
+    ox_put_text(&p->out, "#loc");
+  else
+    ox_print_base(p, attr);
+  if (alias.number)
+    ox_put_uint(&p->out, alias.number);
+  return true;
+}
 
 /// Prints a type or attribute in full, not through its alias.
 void ox_spell(OxPrinter *p, const OxAttr *attr);

@@ -54,22 +54,24 @@ static OX_NOINLINE void add_page(OxParser *p, bool block, size_t page) {
   p->scopes.pages[block].items[page] = OX_NEW(p->arena, OxBinding, PAGE);
 }
 
+static OX_NOINLINE OxBinding *other_binding(OxParser *p, const char *start, const char **end) {
+  *end = ox_skip_class(*end, OX_CH_SUFFIX);
+  if (*end == start + 1)
+    return OX_FAIL_AT(p, start, "expected a name after '%c'", *start), NULL;
+  return named_binding(p, start, (size_t)(*end - start));
+}
+
 // The binding for the name whose sigil is at `start`; `*end` gets the name's end.
-static inline OxBinding *binding_at(OxParser *p, const char *start, bool block, const char **end) {
-  const char *digits = start + 1, *at;
+OX_QUICK OxBinding *binding_at(OxParser *p, const char *start, bool block, const char **end) {
+  const char *digits = start + 1;
   if (block && digits[0] == 'b' && digits[1] == 'b')
     digits += 2;
   uint32_t number;
-  at = ox_short_number(digits, &number);
+  const char *at = *end = ox_short_number(digits, &number);
   // The bound on the number keeps the pages in proportion to the text.
   if (OX_UNLIKELY(at == digits || ox_is(*at, OX_CH_SUFFIX) || (*digits == '0' && at > digits + 1) ||
-                  (block && digits == start + 1) || number > (size_t)(p->end - p->text) / 8)) {
-    *end = ox_skip_class(at, OX_CH_SUFFIX);
-    if (*end == start + 1)
-      return OX_FAIL_AT(p, start, "expected a name after '%c'", *start), NULL;
-    return named_binding(p, start, (size_t)(*end - start));
-  }
-  *end = at;
+                  (block && digits == start + 1) || number > (size_t)(p->end - p->text) / 8))
+    return other_binding(p, start, end);
   size_t page = number / PAGE;
   if (OX_UNLIKELY(page >= p->scopes.pages[block].count || !p->scopes.pages[block].items[page]))
     add_page(p, block, page);

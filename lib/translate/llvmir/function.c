@@ -69,6 +69,7 @@ static void number_values(Writer *w, OxRegion *region) {
       ox_value_set_id(argument, entered ? next++ : add_poison(w, ox_value_type(argument)));
     }
     OX_EACH_OP(op, block) {
+      ox_fetch_loc(ox_op_loc(op));
       if (is_constant_op(op))
         ox_value_set_id(ox_op_result(op, 0), add_constant(w, ox_ll_constant_op(w, op)));
       else

@@ -9,6 +9,8 @@
 typedef struct OxLlvmReader {
   unsigned major;   ///< LLVM's version, or 0 for 22 and later
   bool bf16_is_i16; ///< it gets bf16 as integers, so no arithmetic on that type may be left
+  struct OxOutput
+      *file; ///< if set, it takes the start of a long text, and the buffer only the rest
 } OxLlvmReader;
 
 /// ox_write_llvmir() with options that have been checked.

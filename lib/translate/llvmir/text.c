@@ -98,6 +98,7 @@ void ox_ll_mark(Writer *w, Mark mark, const OxAttr *attr) {
   at[0] = MARK_BYTE;
   at[1] = (char)mark;
   memcpy(at + 2, (const void *)&attr, sizeof attr);
+  memcpy(at + 2 + sizeof attr, &(uint32_t){ox_attr_id(attr)}, sizeof(uint32_t));
   w->out.size += MARK_SIZE;
 }
 

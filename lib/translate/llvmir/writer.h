@@ -2,9 +2,9 @@
 //
 // Each op of the module is written by itself, on any thread, into that thread's buffer. Text that
 // needs a module-wide number or definition (a metadata node, a named struct) holds a mark in its
-// place: a control byte, which escaping keeps out of all other text, and a pointer. One last pass
-// copies the pieces in the module's order and numbers the marks as it meets them, so the result
-// does not depend on the threads.
+// place: a control byte, which escaping keeps out of all other text, a pointer and its id. One
+// thread copies the pieces in the module's order and numbers the marks as it meets them, so the
+// result does not depend on the threads.
 #ifndef OX_TARGET_LLVMIR_WRITER_H
 #define OX_TARGET_LLVMIR_WRITER_H
 
@@ -25,7 +25,7 @@ typedef enum Mark {
   MARK_STRUCT,  // a struct type that has a name
   MARK_DECLARE, // two strings: an intrinsic's name and its declaration. It takes no room.
 } Mark;
-enum { MARK_BYTE = 1, MARK_SIZE = 2 + sizeof(OxAttr *) };
+enum { MARK_BYTE = 1, MARK_SIZE = 2 + sizeof(OxAttr *) + sizeof(uint32_t) };
 
 /// The places in an instruction or a definition where attributes are spelled.
 typedef enum Part {
@@ -74,6 +74,7 @@ enum {
   ROLE_SCOPE,
   ROLE_SYMBOL,
   ROLE_FLAG,
+  ROLE_FIELDS,
   ROLE_FREE, // the first of the numbers that a file may use with keys of its own
 };
 

@@ -38,10 +38,38 @@ static const struct Kind {
     [OX_LLVM_DI_SUBROUTINE_TYPE] = {"SubroutineType", "cc=callingConvention !types"},
 };
 
-// These say more with 0 than by their absence.
-static bool keeps_zero(const char *name) {
-  return (ox_word_index(" count lowerBound upperBound dwarfAddressSpace isDefinition ",
-                        (OxSpan){name, strlen(name)}) >= 0);
+/// One field of a row, worked out once.
+typedef struct Field {
+  Text name; // with its colon
+  size_t param;
+  char sign;
+  bool keeps_zero, keeps_empty; // these say more with 0, or an empty list, than by their absence
+} Field;
+
+// The list ends with a field that has no name.
+static const Field *fields_of(Writer *w, const OxAttr *attr) {
+  const struct Kind *kind = &kinds[ox_llvm_attr(attr)];
+  const CacheEntry *entry = cached(w, kind, ROLE_FIELDS);
+  if (entry)
+    return entry->pointer;
+  Field *fields = OX_NEW(w->arena, Field, ox_attr_count(attr) + 1), *f = fields;
+  for (const char *at = kind->fields; *at; at += *at == ' ', f++) {
+    f->sign = strchr("!#+", *at) ? *at++ : ' ';
+    OxSpan name = {at, strcspn(at, " =")}, param = name;
+    at += name.size;
+    if (*at == '=')
+      param = (OxSpan){at + 1, strcspn(at + 1, " ")};
+    at = ox_span_end(param);
+    f->param = ox_param_index(attr, ox_arena_string(w->arena, param.data, param.size));
+    f->keeps_zero =
+        ox_word_index(" count lowerBound upperBound dwarfAddressSpace isDefinition ", name) >= 0;
+    f->keeps_empty = ox_span_is(name, "types");
+    size_t start = w->out.size;
+    ox_put_span(&w->out, name);
+    put(w, ": ");
+    f->name = ox_ll_cut(w, start);
+  }
+  return ox_ll_cache_add(w, kind, ROLE_FIELDS)->pointer = fields;
 }
 
 static void put_field_value(Writer *w, const OxAttr *value) {
@@ -58,36 +86,28 @@ static void put_field_value(Writer *w, const OxAttr *value) {
     ox_ll_metadata(w, value);
 }
 
-static bool is_blank(const OxAttr *value, const char *name) {
+static bool is_blank(const OxAttr *value, const Field *field) {
   if (ox_attr_class(value) == OX_ATTR_ARRAY)
-    return !ox_attr_count(value) && strcmp(name, "types") != 0;
+    return !ox_attr_count(value) && !field->keeps_empty;
   bool number = ox_attr_class(value) == OX_ATTR_INTEGER ||
                 (ox_attr_class(value) == OX_ATTR_DIALECT && !ox_llvm_attr(value));
-  return !value || (number && !ox_attr_int(value) && !ox_attr_word(value, 1) && !keeps_zero(name));
+  return !value || (number && !ox_attr_int(value) && !ox_attr_word(value, 1) && !field->keeps_zero);
 }
 
-// Writes one field and a comma, and returns where the next begins.
-static const char *put_field(Writer *w, const OxAttr *attr, const char *field) {
-  char name[64] = {0}, sign = strchr("!#+", *field) ? *field++ : ' ';
-  size_t size = strcspn(field, " ");
-  memcpy(name, field, size);
-  char *equals = strchr(name, '=');
-  const OxAttr *value = ox_attr_find(attr, equals ? equals + 1 : name);
-  if (equals)
-    *equals = 0;
-  bool blank = is_blank(value, name);
-  if (blank ? sign == '!' || sign == '#' : sign != '+' || !w->typed) {
-    put(w, name);
-    put(w, ": ");
-    if (blank)
-      put(w, sign == '!' ? "null" : "0");
-    else if (ox_llvm_attr(attr) == OX_LLVM_DI_FILE && ox_attr_class(value) == OX_ATTR_STRING)
-      ox_ll_path(w, (OxSpan){ox_attr_bytes(value), ox_attr_size(value)});
-    else
-      put_field_value(w, value);
-    put(w, ", ");
-  }
-  return field + size + (field[size] == ' ');
+// Writes one field and a comma.
+static void put_field(Writer *w, const OxAttr *attr, const Field *field) {
+  const OxAttr *value = ox_attr_at(attr, field->param);
+  bool blank = is_blank(value, field);
+  if (blank ? field->sign != '!' && field->sign != '#' : field->sign == '+' && w->typed)
+    return;
+  put_text(w, field->name);
+  if (blank)
+    put(w, field->sign == '!' ? "null" : "0");
+  else if (ox_llvm_attr(attr) == OX_LLVM_DI_FILE && ox_attr_class(value) == OX_ATTR_STRING)
+    ox_ll_path(w, (OxSpan){ox_attr_bytes(value), ox_attr_size(value)});
+  else
+    put_field_value(w, value);
+  put(w, ", ");
 }
 
 static void put_expression(Writer *w, const OxAttr *expression) {
@@ -316,8 +336,8 @@ bool ox_ll_debug_node(Writer *w, const OxAttr *attr) {
   put(w, kinds[code].name);
   put_char(w, '(');
   size_t start = w->out.size;
-  for (const char *field = kinds[code].fields; *field;)
-    field = put_field(w, attr, field);
+  for (const Field *field = fields_of(w, attr); field->name.size; field++)
+    put_field(w, attr, field);
   put_derived_fields(w, attr);
   w->out.size -= w->out.size > start ? strlen(", ") : 0;
   put_char(w, ')');
