@@ -29,6 +29,8 @@ def build(source: Path, folder: Path, ox: Path, backends: list[str]) -> None:
     nvcc = ["-arch=sm_90", "-shared", "-cudart=shared", "-Xcompiler=-fPIC,-fvisibility=hidden"]
     run(CUDA / "bin/nvcc", *nvcc, *common, "-o", f"{name}.nvcc.so")
     clang = ["clang++-22", "--cuda-gpu-arch=sm_90", f"--cuda-path={CUDA}", f"-I{CUDA}/include/cccl"]
+    if "<cutlass/" in source.read_text():  # it asks nvcc's version whether there are tensor cores
+        clang += ["-D__CUDACC_VER_MAJOR__=13", "-D__CUDACC_VER_MINOR__=0"]
     run(*clang, *common, "--cuda-device-only", "-S", "-emit-llvm", "-o", f"{name}.ll")
     for backend in backends:
         stem = f"{name}.{backend}"

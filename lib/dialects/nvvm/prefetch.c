@@ -180,33 +180,56 @@ static OxValue *read_register(OxBuilder *b, const char *name) {
   return ox_make(b, name, ox_iN(b, 32), NULL, 0);
 }
 
-// The number of blocks ahead is a power of two, so that finding it takes no division. Gives whether
-// the grid is large, and has such a block.
-static OxValue *find_block(Planner *p, const OxOp *kernel, int64_t bytes) {
-  OxBuilder *b = p->b;
+// The threads in a block, if the kernel fixes that; else 0.
+static int64_t fixed_threads(const OxOp *kernel) {
   const OxAttr *fixed = ox_op_attr(kernel, "nvvm.reqntid");
-  int64_t threads = 1;
+  int64_t threads = fixed != NULL;
   for (size_t i = 0; i < ox_attr_count(fixed); i++)
     threads *= ox_attr_int_at(fixed, i);
-  OxValue *ahead =
-      ox_make_int(b, ox_iN(b, 32), OX_MAX((1 << AHEAD_LOG) / bytes / OX_MAX(threads, 1), 1));
-  const char *divisors[] = {fixed ? NULL : "nvvm.read.ptx.sreg.ntid.x",
-                            fixed || p->axis == ON_X ? NULL : "nvvm.read.ptx.sreg.ntid.y",
-                            p->axis == ON_X ? NULL : "nvvm.read.ptx.sreg.nctaid.x"};
-  for (size_t i = 0; i < OX_COUNT(divisors); i++)
-    if (divisors[i])
-      ahead = ox_formula(
-          b, "lshr(a, xor(b, 31))", NULL,
-          OX_VALUES(ahead, ox_make_total(b, "llvm.intr.ctlz", read_register(b, divisors[i]))));
+  return threads;
+}
+
+// Multiplies or divides by each size that counts the threads in a step along the axis, but for those
+// that are fixed. The divisors are rounded down to powers of two, so that this takes no division.
+static OxValue *scale(const Planner *p, OxValue *value, bool is_fixed, bool divides) {
+  const char *sizes[] = {is_fixed ? NULL : "nvvm.read.ptx.sreg.ntid.x",
+                         is_fixed || p->axis == ON_X ? NULL : "nvvm.read.ptx.sreg.ntid.y",
+                         p->axis == ON_X ? NULL : "nvvm.read.ptx.sreg.nctaid.x"};
+  for (size_t i = 0; i < OX_COUNT(sizes); i++) {
+    OxValue *size = sizes[i] ? read_register(p->b, sizes[i]) : NULL;
+    if (size && divides)
+      value = ox_formula(p->b, "lshr(a, xor(b, 31))", NULL,
+                         OX_VALUES(value, ox_make_total(p->b, "llvm.intr.ctlz", size)));
+    else if (size)
+      value = ox_make2(p->b, "llvm.mul", value, size);
+  }
+  return value;
+}
+
+// Goes on in a new block if the condition holds, and else in `after`.
+static void only_if(OxBuilder *b, OxValue *condition, OxBlock *after) {
+  OxBlock *next = ox_make_block(b, after, NULL);
+  ox_make_cond_br(b, condition, next, after, NULL);
+  ox_builder_set_point(b, next, NULL);
+}
+
+// Gives whether the grid has the later block. A small grid goes to `after` first, at little cost.
+static OxValue *find_block(Planner *p, const OxOp *kernel, int64_t bytes, OxBlock *after) {
+  OxBuilder *b = p->b;
   bool is_x = p->axis == ON_X;
-  ahead = ox_formula(b, "umax(a, 1)", NULL, &ahead, 1);
-  p->block = ox_make2(
-      b, "llvm.add",
-      read_register(b, is_x ? "nvvm.read.ptx.sreg.ctaid.x" : "nvvm.read.ptx.sreg.ctaid.y"), ahead);
+  int64_t threads = fixed_threads(kernel);
+  int64_t steps = OX_MAX((1 << AHEAD_LOG) / bytes / OX_MAX(threads, 1), 1);
   OxValue *blocks =
       read_register(b, is_x ? "nvvm.read.ptx.sreg.nctaid.x" : "nvvm.read.ptx.sreg.nctaid.y");
-  return ox_formula(b, "ult(umax(a, shl(b, c)), d)", NULL,
-                    OX_VALUES(p->block, ahead, ox_make_int(b, ox_iN(b, 32), LEAST_LOG), blocks));
+  only_if(b,
+          ox_make_compare(b, OX_LLVM_UGT, scale(p, blocks, threads, false),
+                          ox_make_int(b, ox_iN(b, 32), steps << LEAST_LOG)),
+          after);
+  OxValue *ahead = scale(p, ox_make_int(b, ox_iN(b, 32), steps), threads, true);
+  OxValue *own =
+      read_register(b, is_x ? "nvvm.read.ptx.sreg.ctaid.x" : "nvvm.read.ptx.sreg.ctaid.y");
+  p->block = ox_formula(b, "add(a, umax(b, 1))", NULL, OX_VALUES(own, ahead));
+  return ox_make_compare(b, OX_LLVM_ULT, p->block, blocks);
 }
 
 // The loads of one block that walk through memory with the threads, one for each array.
@@ -252,9 +275,8 @@ static void prefetch(Planner *p, const OxOp *kernel, const Streams *s, const OxE
   OxBuilder *b = p->b;
   ox_builder_set_loc(b, ox_op_loc(s->last));
   p->axis = s->needs & ON_Y ? ON_Y : ON_X;
-  OxBlock *after = ox_make_cut(b, ox_op_next(s->last)), *ahead = ox_make_block(b, after, NULL);
-  ox_make_cond_br(b, find_block(p, kernel, s->bytes), ahead, after, NULL);
-  ox_builder_set_point(b, ahead, NULL);
+  OxBlock *after = ox_make_cut(b, ox_op_next(s->last));
+  only_if(b, find_block(p, kernel, s->bytes, after), after);
   OxValue *wanted = ox_make_int(b, ox_iN(b, 1), 1);
   for (; *tests; tests++)
     wanted =
@@ -264,9 +286,7 @@ static void prefetch(Planner *p, const OxOp *kernel, const Streams *s, const OxE
     if (fact_of(p, s->addresses[i])->unit)
       wanted = ox_formula(b, "and(b, eq(a, 1))", NULL,
                           OX_VALUES(fact_of(p, s->addresses[i])->unit, wanted));
-  ahead = ox_make_block(b, after, NULL);
-  ox_make_cond_br(b, wanted, ahead, after, NULL);
-  ox_builder_set_point(b, ahead, NULL);
+  only_if(b, wanted, after);
   for (size_t i = 0; i < s->count; i++) {
     if (!(fact_of(p, s->addresses[i])->needs & p->axis))
       continue;

@@ -48,7 +48,7 @@ static bool is_linear(const Reducer *r, const OxValue *value, int depth) {
 // Whether some of the arithmetic would leave the loop.
 static bool gains(const Reducer *r, const OxValue *value, int depth) {
   if (!is_linear(r, value, depth))
-    return depth && step_of(r, value);
+    return step_of(r, value);
   const OxOp *op = ox_value_op(value);
   for (size_t i = 0; i < 2; i++)
     if ((ox_llvm_op(op) <= OX_LLVM_SUB && is_fixed(r, ox_op_operand(op, i))) ||
