@@ -102,6 +102,9 @@ OX_API OxStream *ox_stream_create(OxDevice *device);
 OX_API bool ox_stream_destroy(OxDevice *device, OxStream *stream);
 /// Makes later work in `stream` wait for a recorded event.
 OX_API bool ox_stream_wait_event(OxDevice *device, OxStream *stream, OxEvent *event);
+/// Whether a CUDA graph is capturing the stream. The graph then needs each program that is launched
+/// there for as long as it lives, and the stream must not be waited for. False on the CPU.
+OX_API bool ox_stream_is_capturing(OxDevice *device, OxStream *stream);
 /// Makes an event. The device owns it.
 OX_API OxEvent *ox_event_create(OxDevice *device);
 /// Frees an event early. NULL is allowed.

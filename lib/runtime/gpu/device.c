@@ -83,6 +83,16 @@ static bool await(OxDevice *device, OxEvent *event, OxStream *stream) {
   return OX_CUDA(gpu, cuStreamWaitEvent, (CUstream)stream, (CUevent)event, 0);
 }
 
+// The default stream cannot be captured. If the driver cannot answer, the stream's next use fails.
+bool ox_stream_is_capturing(OxDevice *device, OxStream *stream) {
+  if (!stream || !device->properties[OX_DEVICE_IS_GPU])
+    return false;
+  const OxGpu *gpu = device->state;
+  CUstreamCaptureStatus status;
+  return !gpu->cuCtxSetCurrent(gpu->context) &&
+         !gpu->cuStreamIsCapturing((CUstream)stream, &status) && status;
+}
+
 static bool elapsed(OxDevice *device, OxEvent *start, OxEvent *end, double *seconds) {
   OxGpu *gpu = device->state;
   float milliseconds;

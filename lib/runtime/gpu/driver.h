@@ -18,7 +18,7 @@ typedef struct CUlinkState_st *CUlinkState;
 typedef struct CUtensorMap_st CUtensorMap;
 typedef unsigned CUresult, CUdevice_attribute, CUfunction_attribute, CUjit_option, CUjitInputType,
     CUtensorMapDataType, CUtensorMapInterleave, CUtensorMapSwizzle, CUtensorMapL2promotion,
-    CUtensorMapFloatOOBfill;
+    CUtensorMapFloatOOBfill, CUstreamCaptureStatus;
 typedef struct OxCuLaunchConfig CUlaunchConfig;
 #endif
 
@@ -58,6 +58,7 @@ typedef struct OxCuLaunchConfig {
   X(CUresult, cuMemsetD8Async, (CUdeviceptr, unsigned char, size_t, CUstream))                     \
   X(CUresult, cuStreamCreate, (CUstream *, unsigned))                                              \
   X(CUresult, cuStreamDestroy_v2, (CUstream))                                                      \
+  X(CUresult, cuStreamIsCapturing, (CUstream, CUstreamCaptureStatus *))                            \
   X(CUresult, cuStreamSynchronize, (CUstream))                                                     \
   X(CUresult, cuStreamWaitEvent, (CUstream, CUevent, unsigned))                                    \
   X(CUresult, cuEventCreate, (CUevent *, unsigned))                                                \

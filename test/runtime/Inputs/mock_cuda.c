@@ -32,7 +32,9 @@ struct CUmod_st {
 static _Thread_local CUcontext current;
 static int references;
 static float now;
-__attribute__((visibility("default"))) CUstream mock_last_stream; // of a launch
+// For a test in the same process: the last launch's stream, one to call captured, and a count.
+__attribute__((visibility("default"))) CUstream mock_last_stream, mock_captured_stream;
+__attribute__((visibility("default"))) size_t mock_waits;
 
 static CUresult planted(const char *function) {
   const char *fail = getenv("MOCK_FAIL");
@@ -121,7 +123,13 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
   return IN_CONTEXT(*stream = malloc(1));
 }
 CUresult cuStreamDestroy_v2(CUstream stream) { return IN_CONTEXT(free(stream)); }
-CUresult cuStreamSynchronize(CUstream stream) { return now > 0 ? enter(__func__) : 0; }
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
+  return IN_CONTEXT(*status = stream == mock_captured_stream);
+}
+CUresult cuStreamSynchronize(CUstream stream) {
+  mock_waits++;
+  return now > 0 ? enter(__func__) : 0;
+}
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
   return enter(__func__);
 }
