@@ -135,8 +135,8 @@ def indices(array: Any, index: Any) -> list[Value]:
     numbers = index if isinstance(index, tuple) else (index,)
     if not is_array(array) or len(numbers) != len(array.type.shape):
         fail("this needs an array, and an index for each of its dimensions")
-    if any(number_type(i).is_float for i in numbers):
-        fail("an index must be an integer")
+    if any(number_type(i).is_float or (isinstance(i, int) and i < 0) for i in numbers):
+        fail("an index must be an integer, and not negative")
     return [
         arith.index_cast(mir.cast(convert(i, oxir.si64), oxir.i64), oxir.index) for i in numbers
     ]
@@ -194,6 +194,7 @@ OPERATORS: dict[type, tuple[Callable[[Any, Any], Any], Callable[[Value, Value], 
     ast.Sub: (operator.sub, mir.sub),
     ast.Mult: (operator.mul, mir.mul),
     ast.Div: (operator.truediv, lambda x, y: mir.div(as_float(x), as_float(y))),
+    ast.Pow: (operator.pow, lambda x, y: mir.pow(as_float(x), as_float(y))),
     ast.FloorDiv: (operator.floordiv, floor_divide),
     ast.Mod: (operator.mod, modulo),
     ast.BitAnd: (operator.and_, mir.and_),
@@ -313,12 +314,25 @@ class Compiler:
             case _ if not isinstance(node, ast.Pass):
                 fail("a kernel cannot have this statement")
 
-    def truth(self, node: ast.expr) -> Value:
-        return convert(self.evaluate(node), oxir.i1)
+    def truth(self, node: ast.expr, is_value: bool = False) -> Value:
+        if not isinstance(node, ast.BoolOp):
+            if number_type(x := self.evaluate(node)) != oxir.i1 and is_value:
+                fail("outside a condition, `and` and `or` take only truths")
+            return convert(x, oxir.i1)
+        # Each part is worked out only if those before it have not settled the answer.
+        answer = mir.variable(self.truth(node.values[0], is_value))
+        for part in node.values[1:]:
+            so_far = mir.load(answer)
+            with mir.if_(so_far if isinstance(node.op, ast.And) else mir.not_(so_far)):
+                mir.store(self.truth(part, is_value), answer)
+        return mir.load(answer)
 
     def evaluate(self, node: ast.expr) -> Any:
         with self.locate(node):
-            return self.expression(node)
+            try:
+                return self.expression(node)
+            except (ArithmeticError, AttributeError, LookupError, TypeError) as error:
+                fail(str(error))
 
     def expression(self, node: ast.expr) -> Any:
         match node:
@@ -349,14 +363,8 @@ class Compiler:
                 return mir.neg(x) if isinstance(x := self.evaluate(operand), Value) else -x
             case ast.UnaryOp(ast.Not(), operand):
                 return mir.not_(self.truth(operand))
-            case ast.BoolOp(joiner, [first, *rest]):
-                # Each part is worked out only if those before it have not settled the answer.
-                answer = mir.variable(self.truth(first))
-                for part in rest:
-                    so_far = mir.load(answer)
-                    with mir.if_(so_far if isinstance(joiner, ast.And) else mir.not_(so_far)):
-                        mir.store(self.truth(part), answer)
-                return mir.load(answer)
+            case ast.BoolOp():
+                return self.truth(node, is_value=True)
             case ast.Call(callee, arguments, []):
                 function, values = self.evaluate(callee), [self.evaluate(a) for a in arguments]
                 if function in BUILTINS and any(isinstance(x, Value) for x in values):

@@ -1,10 +1,9 @@
 // Reading a launch's arguments. The package says once for each class how to read its objects:
 //
-//   a capsule              with DLPack's table of C functions, which PyTorch has
-//   (export, stream)       two functions that do the same: give a DLPack capsule, and a GPU's
-//   stream read(object, stream)   for all the rest. It gives a number, bytes, a tuple of fields, a
-//   DLPack
-//                          capsule or a description, with flags and the stream to use.
+// - A capsule holds DLPack's table of C functions, which PyTorch has.
+// - A pair of functions does the same: one gives a DLPack capsule, one a GPU's current stream.
+// - `read(object, the launch's stream or None)` serves for all the rest. It gives a number, bytes,
+//   a DLPack capsule or a description; flags; and the array's own stream or None.
 #include "launch.h"
 
 typedef struct Managed {
@@ -29,7 +28,8 @@ typedef struct Exchange {
   int (*current_stream)(int place, int32_t ordinal, void **out);
 } Exchange;
 
-enum { READ_ONLY = 1, COPIED = 2, UNCHECKED = 4 };
+// The first two flags are DLPack's.
+enum { READ_ONLY = 1, COPIED = 2, UNCHECKED = 4, FOREIGN = 8, IS_F16 = 16, IS_BF16 = 32 };
 enum { MOST_LEAVES = 1 << 16, MOST_NESTING = 32 };
 
 static bool is_empty(const Tensor *t) {
@@ -67,6 +67,7 @@ static bool take_tensor(Leaf *leaf, const Tensor *tensor) {
   leaf->array.data += tensor->offset;
   leaf->item = (size_t)tensor->bits * tensor->lanes / 8;
   leaf->is_array = true;
+  leaf->is_foreign |= tensor->place == PINNED;
   return true;
 }
 
@@ -108,19 +109,29 @@ static void replace(Leaf *leaf, PyObject *object) {
 // PyTorch keeps a negation or a conjugation pending in a flag, which DLPack loses. Only complex
 // tensors and views of their parts have one.
 static bool is_resolved(PyObject *tensor, const Leaf *leaf) {
-  if ((leaf->array.code != COMPLEX && is_contiguous(leaf)) ||
-      !PyObject_HasAttrString(tensor, "is_conj"))
+  const Tensor *t = &leaf->array;
+  bool has_unit_stride = t->rank && (!t->strides || t->strides[t->rank - 1] == 1);
+  if ((t->code != COMPLEX && has_unit_stride) || !PyObject_HasAttrString(tensor, "is_conj"))
     return true;
-  PyObject *flag =
-      PyObject_CallMethod(tensor, leaf->array.code == COMPLEX ? "is_conj" : "is_neg", 0);
+  PyObject *flag = PyObject_CallMethod(tensor, t->code == COMPLEX ? "is_conj" : "is_neg", 0);
   Py_XDECREF(flag);
   return flag == Py_False ||
          (flag && FAIL(ValueError, "call resolve_conj() or resolve_neg() on the tensor first"));
 }
 
+// The first array that has a stream gives it to the launch. DLPack calls the default one 1.
+static void take_stream(Leaves *leaves, Leaf *leaf, void *stream) {
+  leaf->has_stream = true;
+  leaf->stream = (uintptr_t)stream == 1 ? NULL : stream;
+  leaves->stream = leaves->has_stream ? leaves->stream : leaf->stream;
+  leaves->has_stream = true;
+}
+
 static bool read_quickly(Leaves *leaves, Leaf *leaf, PyObject *reader) {
   const Exchange *api =
       PyTuple_Check(reader) ? NULL : PyCapsule_GetPointer(reader, "dlpack_exchange_api");
+  if (api && api->major != 1)
+    return FAIL(BufferError, "the array's DLPack functions are of an unknown version");
   if (api) {
     Versioned *v;
     if (api->export(leaf->object, &v))
@@ -137,14 +148,19 @@ static bool read_quickly(Leaves *leaves, Leaf *leaf, PyObject *reader) {
     if (!ok)
       return false;
   }
-  if (leaves->has_stream || (leaf->array.place != ON_GPU && leaf->array.place != MANAGED))
+  if (leaves->is_given || leaves->asked == reader ||
+      (leaf->array.place != ON_GPU && leaf->array.place != MANAGED))
     return true;
-  leaves->has_stream = true;
-  if (api)
-    return !api->current_stream(ON_GPU, leaf->array.ordinal, &leaves->stream);
-  PyObject *stream = PyObject_CallFunction(PyTuple_GetItem(reader, 1), "i", leaf->array.ordinal);
-  leaves->stream = stream ? PyLong_AsVoidPtr(stream) : NULL;
-  Py_XDECREF(stream);
+  leaves->asked = reader;
+  void *stream = NULL;
+  if (api) {
+    api->current_stream(ON_GPU, leaf->array.ordinal, &stream);
+  } else {
+    PyObject *number = PyObject_CallFunction(PyTuple_GetItem(reader, 1), "i", leaf->array.ordinal);
+    stream = number ? PyLong_AsVoidPtr(number) : NULL;
+    Py_XDECREF(number);
+  }
+  take_stream(leaves, leaf, stream);
   return !PyErr_Occurred();
 }
 
@@ -182,6 +198,9 @@ static Leaf *add_leaf(Leaves *leaves, PyObject *object, size_t argument) {
 static bool gather(Leaves *leaves, PyObject *object, size_t argument, int depth) {
   if (PyTuple_Check(object)) {
     bool ok = depth < MOST_NESTING || FAIL(ValueError, "an argument nests too deeply");
+    if (depth == 1 && !PyTuple_Size(object))
+      return FAIL(TypeError, "argument %zu is empty; a parameter without bytes takes none",
+                  argument);
     for (Py_ssize_t i = 0; ok && i < PyTuple_Size(object); i++)
       ok = gather(leaves, PyTuple_GetItem(object, i), depth ? argument : (size_t)i, depth + 1);
     return ok;
@@ -208,8 +227,10 @@ static bool read_slowly(Leaves *leaves, Leaf *leaf) {
     replace(leaf, Py_NewRef(object));
     leaf->read_only = flags & READ_ONLY;
     leaf->unchecked = flags & UNCHECKED;
-    if ((leaves->has_stream = stream != Py_None))
-      leaves->stream = PyLong_AsVoidPtr(stream);
+    leaf->is_foreign = flags & FOREIGN;
+    leaf->half = flags & IS_F16 ? OX_F16 : flags & IS_BF16 ? OX_BF16 : OX_NOT_FLOAT;
+    if (stream != Py_None)
+      take_stream(leaves, leaf, PyLong_AsVoidPtr(stream));
     ok = !PyErr_Occurred() && (PyList_Check(object)           ? take_description(leaf)
                                : PyCapsule_CheckExact(object) ? take_capsule(leaf)
                                                               : true);

@@ -45,6 +45,7 @@ typedef struct Handle {
   struct Handle *owner;
   uint64_t checked; ///< for a tree: twice the context's `edits` at the last check, plus its verdict
   Kind kind;
+  bool is_captured; ///< for a kernel: a CUDA graph has it, so it is never dropped
 } Handle;
 
 typedef struct Entry {

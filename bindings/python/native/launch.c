@@ -4,7 +4,7 @@
 
 typedef struct Settings {
   OxLaunchOptions shape;
-  bool check, has_stream;
+  bool check, has_grid, has_stream;
   void *stream;
 } Settings;
 
@@ -21,7 +21,8 @@ enum { ANYWHERE = -2, CPU = -1 };
 
 // ---- Settings ----
 
-static bool read_sizes(PyObject *object, const char *what, uint32_t *sizes) {
+// ox would take a size of 0 for 1, so only a grid, which then does nothing, may have one.
+static bool read_sizes(PyObject *object, const char *what, bool may_be_empty, uint32_t *sizes) {
   bool many = PyTuple_Check(object) || PyList_Check(object);
   Py_ssize_t count = many ? PySequence_Size(object) : 1;
   if (count < 1 || count > 3)
@@ -34,6 +35,8 @@ static bool read_sizes(PyObject *object, const char *what, uint32_t *sizes) {
     Py_XDECREF(item);
     if (!ok)
       return false;
+    if (!size && !may_be_empty)
+      return FAIL(ValueError, "the %s cannot have a size of 0", what);
     sizes[i] = (uint32_t)size;
   }
   return true;
@@ -54,11 +57,11 @@ static bool read_setting(Settings *s, size_t which, PyObject *object) {
   int truth;
   switch (which) {
   case GRID:
-    return read_sizes(object, "grid", s->shape.grid);
+    return s->has_grid = read_sizes(object, "grid", true, s->shape.grid);
   case BLOCK_SIZE:
-    return read_sizes(object, "block", s->shape.block);
+    return read_sizes(object, "block", false, s->shape.block);
   case CLUSTER:
-    return object == Py_None || read_sizes(object, "cluster", s->shape.cluster);
+    return object == Py_None || read_sizes(object, "cluster", false, s->shape.cluster);
   case SHARED:
     return to_bits(object, 64, OX_UNSIGNED, &s->shape.shared);
   case STREAM:
@@ -86,7 +89,7 @@ static bool read_keywords(Settings *s, PyObject *keywords) {
     if (!ok)
       return false;
   }
-  return (s->shape.grid[1] | s->shape.grid[0] && s->shape.block[1] | s->shape.block[0]) ||
+  return (s->has_grid && s->shape.block[0]) ||
          FAIL(TypeError, "a launch needs its shape: kernel[grid, block](...)");
 }
 
@@ -152,22 +155,38 @@ static size_t find_spans(const Leaves *leaves, Span *spans) {
 
 // ---- Launching ----
 
-static bool run(OxDevice *device, OxKernel *kernel, const Settings *s, const Leaves *leaves,
-                OxArgument *args, size_t count, Span *spans) {
-  size_t wanted = spans ? find_spans(leaves, spans) : 0, done = 0;
-  // Nothing runs in a grid without blocks, as for an empty array.
-  if (!s->shape.grid[0] || !s->shape.grid[1] || !s->shape.grid[2])
-    return true;
-  if (!s->shape.block[1] || !s->shape.block[2])
-    return FAIL(ValueError, "a block needs threads");
+static bool run_on_cpu(OxDevice *device, OxKernel *kernel, const Settings *s, const Leaves *leaves,
+                       const OxArgument *args, size_t count, Span *spans) {
+  size_t wanted = find_spans(leaves, spans), done = 0;
   leave_python(false);
   while (done < wanted &&
          ox_device_register(device, spans[done].low, (size_t)(spans[done].high - spans[done].low)))
     done++;
-  bool ok = done == wanted &&
-            ox_kernel_launch(kernel, &s->shape, args, count, spans ? NULL : leaves->stream);
+  bool ok = done == wanted && ox_kernel_launch(kernel, &s->shape, args, count, NULL);
   while (done)
     ox_device_unregister(device, spans[--done].low);
+  enter_python();
+  return ok;
+}
+
+// Work in one stream is in order. An array of another stream, or of none, is put in order by
+// waiting before and after the kernel. A graph's capture runs nothing, so there is nothing to wait
+// for.
+static bool run_on_gpu(OxDevice *device, Handle *kernel, const Settings *s, const Leaves *leaves,
+                       const OxArgument *args, size_t count) {
+  bool captured = ox_stream_is_capturing(device, leaves->stream), waits = false, ok = true;
+  if (captured && !kernel->is_captured)
+    Py_INCREF((PyObject *)kernel);
+  kernel->is_captured |= captured;
+  leave_python(false);
+  for (size_t i = 0; ok && !captured && i < leaves->count; i++) {
+    const Leaf *leaf = &leaves->items[i];
+    bool is_elsewhere = leaf->has_stream && leaf->stream != leaves->stream;
+    waits |= (is_elsewhere || leaf->is_foreign) && !leaves->is_given;
+    ok = !is_elsewhere || ox_device_wait(device, leaf->stream);
+  }
+  ok = ok && ox_kernel_launch(kernel->pointer, &s->shape, args, count, leaves->stream) &&
+       (!waits || ox_device_wait(device, leaves->stream));
   enter_python();
   return ok;
 }
@@ -190,8 +209,11 @@ static bool launch_held(PyObject *owner, Handle *handle, const Settings *s, cons
   memset(memory, 0, words * sizeof *memory);
   for (size_t i = 0, at = 0; i < count; at += (args[i++].size + 7) / 8)
     args[i] = (OxArgument){memory + at, ox_kernel_param(kernel, i)->bytes};
-  bool ok = fill_parameters(owner, kernel, on_gpu, leaves, (char *)memory) &&
-            run(device, kernel, s, leaves, args, count, on_gpu ? NULL : (Span *)(args + count));
+  bool ok = fill_parameters(owner, kernel, on_gpu, leaves, (char *)memory);
+  // Nothing runs in a grid without blocks, as for an empty array.
+  if (ok && s->shape.grid[0] && s->shape.grid[1] && s->shape.grid[2])
+    ok = on_gpu ? run_on_gpu(device, handle, s, leaves, args, count)
+                : run_on_cpu(device, kernel, s, leaves, args, count, (Span *)(args + count));
   if (memory != few)
     PyMem_Free(memory);
   return ok;
@@ -206,7 +228,8 @@ static PyObject *launch(PyObject *self, PyObject *args, PyObject *keywords) {
   leaves.items = leaves.few;
   leaves.count = 0;
   leaves.capacity = COUNT(leaves.few);
-  leaves.has_stream = s.has_stream;
+  leaves.is_given = leaves.has_stream = s.has_stream;
+  leaves.asked = NULL;
   leaves.stream = s.stream;
   long target;
   PyObject *handle = NULL, *result = NULL;

@@ -24,7 +24,11 @@ typedef struct Leaf {
   PyObject *object;
   size_t argument;
   bool is_array, read_only;
-  bool unchecked; ///< only its address counts
+  bool unchecked;     ///< only its address counts
+  bool is_foreign;    ///< its owner will not wait for the launch before it reads or frees it
+  bool has_stream;    ///< its library works on it in `stream`
+  OxFloatFormat half; ///< of a number that knows which 16-bit float it is
+  void *stream;
   Tensor array;
   size_t item; ///< the bytes of an element
   void *managed;
@@ -34,8 +38,10 @@ typedef struct Leaf {
 typedef struct Leaves {
   Leaf *items;
   size_t count, capacity;
-  bool has_stream; ///< the caller or an array has chosen it
+  bool is_given;   ///< the caller has chosen the stream
+  bool has_stream; ///< the caller or an array has
   void *stream;
+  PyObject *asked; ///< the reader whose library has last told its current stream
   Leaf few[12];
 } Leaves;
 

@@ -75,13 +75,14 @@ static size_t check_element(const Filler *f, const OxType *element) {
   while (ox_type_class(scalar) == OX_TYPE_VECTOR || is_named(scalar, "mir.array"))
     scalar = ox_mir_element(scalar);
   bool is_number = ox_type_width(scalar) || ox_type_class(scalar) == OX_TYPE_COMPLEX;
-  int64_t size = is_number && scalar == element ? (int64_t)leaf->item : ox_mir_size_of(element);
-  if (size > 0 && leaf->item &&
-      (is_number && holds_scalars(leaf, scalar) ? true
-       : leaf->array.code == RECORD             ? leaf->item == (size_t)size
-                                                : !is_number))
-    return (size_t)size;
+  bool is_scalar = is_number && scalar == element;
+  int64_t size = is_scalar ? (int64_t)leaf->item : ox_mir_size_of(element);
   unsigned code = leaf->array.code;
+  // PyTorch and CuPy have no records, so an array of numbers may serve as the bytes of structs.
+  bool fits = code == RECORD ? !is_scalar && leaf->item == (size_t)size
+                             : !is_number || holds_scalars(leaf, scalar);
+  if (size > 0 && leaf->item && fits)
+    return (size_t)size;
   return refuse(f, PyExc_TypeError,
                 code < BOOLEAN ? "must hold %s, but holds %s%zu" : "must hold %s, but holds %s",
                 ox_type_str(element), code < COUNT(codes) ? codes[code].name : "something else",
@@ -148,7 +149,10 @@ static bool fill_array(const Filler *f, const OxParam *param, const OxParam *nex
   bool typed = param->element && (!leaf->unchecked || is_memref || is_slice);
   char *low, *high;
   // The CPU would let a kernel reach all the memory around an empty array.
-  char *data = find_span(leaf, &low, &high) ? leaf->array.data : NULL;
+  bool has_elements = find_span(leaf, &low, &high);
+  char *data = has_elements ? leaf->array.data : NULL;
+  if (has_elements && !data)
+    return refuse(f, PyExc_ValueError, "has elements, but no memory for them");
   size_t size = typed ? check_element(f, param->element) : leaf->item;
   if ((typed && !size) || (!leaf->unchecked && !check_access(f, param->type)))
     return false;
@@ -182,6 +186,9 @@ static bool fill_number(const Filler *f, const OxParam *param, char *to) {
       : param->kind == OX_PARAM_FLOAT || (param->kind == OX_PARAM_BYTES && PyFloat_Check(object))
           ? format_of_size(param->bytes)
           : OX_NOT_FLOAT;
+  if (format == OX_F16 && param->kind == OX_PARAM_BYTES && !(format = f->leaf->half))
+    return refuse(f, PyExc_TypeError,
+                  "may be an f16 or a bf16, so it takes a NumPy scalar of its type, or bytes");
   if (format && param->bytes <= 8 && (PyFloat_Check(object) || PyLong_Check(object))) {
     double value = PyFloat_AsDouble(object);
     if (value == -1 && PyErr_Occurred())

@@ -15,7 +15,8 @@ from . import _ox
 
 Answer = tuple[object, int, int | None]
 
-_READ_ONLY, _UNCHECKED = 1, 4
+_READ_ONLY, _UNCHECKED, _FOREIGN = 1, 4, 8
+_HALVES = {"float16": 16, "bfloat16": 32}
 _HOST, _GPU, _MANAGED = 1, 2, 13
 # DLPack's codes, by the letters of NumPy's array interface and by the names of ml_dtypes.
 _CODES = {"i": 0, "u": 1, "f": 2, "V": 3, "bfloat16": 4, "c": 5, "b": 6} | {
@@ -46,7 +47,7 @@ def stream_handle(stream: Any) -> int:
         raise TypeError(f"expected a stream, not {stream!r}")
     if 2 < handle < 65536:
         raise ValueError(f"{handle} is not the address of a stream")
-    return handle
+    return 0 if handle == 1 else handle  # both name the default stream
 
 
 def _is(cls: type, library: str, name: str) -> bool:
@@ -69,7 +70,9 @@ def _read_dlpack(array: Any, stream: int | None) -> Answer:
     place, gpu = array.__dlpack_device__()
     on_gpu = place in (_GPU, _MANAGED)
     if own := _with_streams(type(array)):
-        return own[0](array), 0, own[1](gpu) if on_gpu and stream is None else stream
+        if hasattr(array, "is_conj") and (array.is_conj() or array.is_neg()):
+            raise ValueError("call resolve_conj() or resolve_neg() on the tensor first")
+        return own[0](array), 0, own[1](gpu) if on_gpu and stream is None else None
     # The producer makes the launch's stream wait for its own. DLPack calls the default stream 1.
     keywords = {"stream": stream or 1} if on_gpu else {}
     try:
@@ -77,7 +80,7 @@ def _read_dlpack(array: Any, stream: int | None) -> Answer:
     except TypeError:
         capsule = array.__dlpack__(**keywords)
     frozen = isinstance(array, getattr(sys.modules.get("jax"), "Array", ()))
-    return capsule, _READ_ONLY * frozen, (stream or 0) if on_gpu else stream
+    return capsule, _READ_ONLY * frozen | _FOREIGN * on_gpu, (stream or 0) if on_gpu else None
 
 
 def _describe(array: Any, interface: dict[str, Any], place: int) -> tuple[object, int]:
@@ -101,24 +104,20 @@ def _describe(array: Any, interface: dict[str, Any], place: int) -> tuple[object
 
 
 def _read_host(array: Any, stream: int | None) -> Answer:
-    return *_describe(array, array.__array_interface__, _HOST), stream
+    return *_describe(array, array.__array_interface__, _HOST), None
 
 
 def _read_cuda(array: Any, stream: int | None) -> Answer:
     interface = array.__cuda_array_interface__
     own = interface.get("stream")
-    if own is not None and stream is not None and (own or 1) != (stream or 1):
-        from ._runtime import device
-
-        device("gpu").synchronize(own)
-    return *_describe(array, interface, _GPU), own if stream is None else stream
+    return *_describe(array, interface, _GPU), None if own is None else stream_handle(own)
 
 
 def _read_buffer(array: Any, stream: int | None) -> Answer:
     import ctypes
 
     if isinstance(array, (ctypes.Structure, ctypes.Union)):
-        return bytes(array), 0, stream
+        return bytes(array), 0, None
     view = memoryview(array)
     letters = {"i": "bhilqn", "u": "BHILQNc", "f": "efd", "b": "?"}
     kinds = [kind for kind in letters if view.format.lstrip("<=@") in tuple(letters[kind])]
@@ -128,7 +127,7 @@ def _read_buffer(array: Any, stream: int | None) -> Answer:
     memory = (bytes_type.from_buffer_copy if view.readonly else bytes_type.from_buffer)(view)
     interface = {"typestr": f"<{kinds[0]}{view.itemsize}", "shape": view.shape}
     interface["data"] = ctypes.addressof(memory), view.readonly
-    return *_describe(memory, interface, _HOST), stream
+    return *_describe(memory, interface, _HOST), None
 
 
 def _read_any(value: Any, stream: int | None) -> Answer:
@@ -139,10 +138,10 @@ def _read_any(value: Any, stream: int | None) -> Answer:
     if _is(cls, "numpy", "ndarray"):
         return _read_host(value, stream)
     if _is(cls, "numpy", "generic"):
-        number = value.item()
-        return number if isinstance(number, (int, float)) else value.tobytes(), 0, stream
+        number, flags = value.item(), _HALVES.get(value.dtype.name, 0)
+        return number if isinstance(number, (int, float)) else value.tobytes(), flags, None
     if isinstance(value, (int, float, bytes)):
-        return value, 0, stream
+        return value, 0, None
     for name, read in (
         ("__dlpack__", _read_dlpack),
         ("__cuda_array_interface__", _read_cuda),
@@ -151,7 +150,7 @@ def _read_any(value: Any, stream: int | None) -> Answer:
         if hasattr(value, name):
             return read(value, stream)
     if hasattr(cls, "__index__"):
-        return operator.index(value), 0, stream
+        return operator.index(value), 0, None
     try:
         memoryview(value).release()
     except TypeError:

@@ -200,8 +200,8 @@ class Block(Part):
 class Region(Part):
     """A list of blocks that belongs to an op.
 
-    `with region as arguments:` makes its first block if there is none, inserts at the end of that,
-    and at last adds the usual terminator if it is missing.
+    `with region as arguments:` makes its first block if there is none, inserts at the end of that or
+    before its terminator, and at last adds the usual terminator if it is missing.
     """
 
     __slots__ = ()
@@ -255,15 +255,30 @@ class Region(Part):
         return ()
 
     def __enter__(self) -> tuple[Value, ...]:
-        return (_ox.region_first(self) or self.add_block(*self._entry_types())).__enter__()
+        block = _ox.region_first(self) or self.add_block(*self._entry_types())
+        InsertionPoint(block, block.terminator).__enter__()
+        return block.arguments
+
+    def _end(self, block: Block) -> None:
+        if block.region is not self:
+            raise RuntimeError(
+                "the insertion point has left this `with` block's region; "
+                "a coroutine or a generator must not pause inside such a block"
+            )
+        op = self.parent
+        name = getattr(type(op), "_terminator", None) or TERMINATORS.get(op.name)
+        if not name or block.terminator:
+            return
+        # If both arms of a branch return, what follows has no value to give, and never runs.
+        is_dead = block is not op.body and not block.predecessors
+        if is_dead and op.name == "mir.func" and op.function_type.results:
+            name = "mir.unreachable"
+        _ox.create_op(op.context, name, ((), (), None, (), 0, None))
 
     def __exit__(self, failure: object, *exception: object) -> None:
         try:
-            if failure is None and not InsertionPoint.current().block.terminator:
-                op = self.parent
-                name = getattr(type(op), "_terminator", None) or TERMINATORS.get(op.name)
-                if name:
-                    _ox.create_op(op.context, name, ((), (), None, (), 0, None))
+            if failure is None:
+                self._end(InsertionPoint.current().block)
         finally:
             InsertionPoint.__exit__()
 

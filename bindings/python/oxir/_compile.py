@@ -92,7 +92,12 @@ def pack_options(context: Context, to: str, options: CompileOptions) -> tuple[An
     if any(dialect._stores for dialect in context._dialects.values()):
         cache = False
     cache = _ox.default_cache(context) if cache is True else cache
-    major, _, minor = options.get("ptx_version", "0.0").partition(".")
+    for name in ("arch", "ptx_version"):
+        if not isinstance(options.get(name) or "", str):
+            raise TypeError(f'{name} must be a string, as in arch="sm_90", ptx_version="8.3"')
+    major, _, minor = (options.get("ptx_version") or "0.0").partition(".")
+    if not (major.isdecimal() and minor.isdecimal() and len(major) < 3 and len(minor) == 1):
+        raise ValueError(f'ptx_version must look like "8.3", not {options["ptx_version"]!r}')
     links = options.get("link", ())
     if isinstance(links, (str, bytes, Module, os.PathLike)):
         links = [links]
@@ -101,7 +106,7 @@ def pack_options(context: Context, to: str, options: CompileOptions) -> tuple[An
         _position("the format", to, _FORMATS),
         _position("backend", options.get("backend", "auto"), _BACKENDS),
         _position("opt_level", options.get("opt_level"), (None, 0, 1, 2, 3)),
-        10 * int(major) + int(minor or 0),
+        10 * int(major) + int(minor),
         sum((bool(options.get(name, usual)) != usual) << bit for bit, (name, usual) in flags),
         options.get("arch"),
         *(

@@ -13,7 +13,7 @@ from ._context import Error, Location, current_context
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Mapping
-    from typing import Any, TypeAlias, TypeVar, overload
+    from typing import Any, SupportsIndex, TypeAlias, TypeVar, overload
 
     from typing_extensions import Self
 
@@ -401,13 +401,24 @@ class Operation(Part):
         return highlight(str(self))
 
 
+def as_value(operand: Operand) -> Value:
+    return operand.result if isinstance(operand, Operation) else operand
+
+
+def as_bounds(*bounds: Operand | SupportsIndex) -> list[Value | int]:
+    """A loop's bounds as values and as Python's own integers, which NumPy's are not."""
+    from operator import index
+
+    return [as_value(n) if isinstance(n, (Value, Operation)) else index(n) for n in bounds]
+
+
 def as_values(values: Operands) -> list[Value]:
     if isinstance(values, Operation):
         return list(values.results)
     items = [values] if isinstance(values, Value) else list(values)
     if not all(isinstance(item, (Value, Operation)) for item in items):
         raise TypeError("expected values")
-    return [item.result if isinstance(item, Operation) else item for item in items]
+    return [as_value(item) for item in items]
 
 
 class Module(Operation):

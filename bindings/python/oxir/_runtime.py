@@ -11,7 +11,7 @@ from . import _ox
 from ._arrays import stream_handle
 from ._compile import CompileOptions, Path, pack_options, prepared
 from ._context import Context, current_context, default_context
-from ._ir import Module, Operation, parse, parse_file
+from ._ir import Module, Operation, import_llvm, parse
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -39,6 +39,7 @@ _DEVICE_PROPERTIES = [
 _KERNEL_PROPERTIES = ["max_threads", "static_shared", "registers", "local_memory"]
 # A launch names its target by a GPU's number, or by one of these.
 _ANYWHERE, _CPU = -2, -1
+_CUBIN, _FATBIN = b"\x7fELF", b"\x50\xed\x55\xba"
 
 
 def gpu_count() -> int:
@@ -172,6 +173,9 @@ class Array:
     def __array__(self, dtype: Any = None, copy: object = None) -> Any:
         return self.numpy().astype(dtype or self._dtype, copy=False)
 
+    def __repr__(self) -> str:
+        return f"<Array {self._shape} of {self._dtype} on {_name_of(self.device._target)}>"
+
     def __getattr__(self, name: str) -> Any:
         if name not in ("__cuda_array_interface__", "__array_interface__"):
             raise AttributeError(name)
@@ -207,8 +211,8 @@ class Program:
         self._options = pack_options(self._context, "ptx", options)
         self._loaded: dict[tuple[int, bool], tuple[Device, _ox.Handle]] = {}
         self._kernels: dict[str, Kernel] = {}
-        if on is None and isinstance(source, bytes) and not re.search(rb"\.entry\b", source):
-            on = "gpu" if source.startswith((b"\x7fELF", b"\x50\xed\x55\xba")) else "auto"
+        if on is None and isinstance(source, bytes) and source.startswith((_CUBIN, _FATBIN)):
+            on = "gpu"
         if isinstance(on, str):
             on = _shared_device(self._context, _CPU if check and on == "auto" else _target_of(on))
         self.device: Device | None = on
@@ -297,6 +301,7 @@ class Kernel(_ox.Launcher):
 
     def __init__(self, program: Program, name: str) -> None:
         self.program, self.name = program, name
+        self._writes: dict[int, bool] = {}
 
     def _load(self, target: int, check: int) -> _ox.Handle:
         handle: _ox.Handle = _ox.find_kernel(self.program._load(target, bool(check))[1], self.name)
@@ -310,6 +315,11 @@ class Kernel(_ox.Launcher):
 
     def _may_write(self, index: int) -> bool:
         """False if the module shows that the kernel only reads through an argument."""
+        if index not in self._writes:
+            self._writes[index] = self._finds_write(index)
+        return self._writes[index]
+
+    def _finds_write(self, index: int) -> bool:
         source = self.program._source
         ops = (
             source.walk("mir.kernel", "llvm.func", "gpu.func") if isinstance(source, Module) else ()
@@ -339,6 +349,12 @@ class Kernel(_ox.Launcher):
         return f"<Kernel {self.name}>"
 
 
+def _is_image(code: bytes) -> bool:
+    """Whether this is PTX or machine code, and not IR."""
+    is_ptx = re.search(rb"^[^\w\n]*\.(version|target)\s", code, re.MULTILINE)
+    return bool(is_ptx) or code.startswith((_CUBIN, _FATBIN))
+
+
 def load(
     source: Module | Path | bytes,
     device: Device | str | None = None,
@@ -352,21 +368,21 @@ def load(
     With `check`, each launch runs under the CPU's checker. Later changes to a module do not
     reach the program.
     """
-    name = "<ptx>"
-    suffixes = (".ptx", ".cubin", ".fatbin", ".oxir", ".mlir", ".ll", ".bc")
-    if isinstance(source, os.PathLike) or (isinstance(source, str) and source.endswith(suffixes)):
-        name = os.fspath(source)
-        if name.endswith(suffixes[3:]):
-            source = parse_file(name)
-        else:
-            with open(name, "rb") as file:
-                source = file.read()
-    elif isinstance(source, str):
-        is_ptx = re.search(r"^\W*\.version\s", source, re.MULTILINE)
-        source = source.encode() if is_ptx else parse(source)
+    name = None
+    # No text that has a kernel lacks both of these.
+    if isinstance(source, os.PathLike) or (isinstance(source, str) and not {*"{\n"} & {*source}):
+        name = os.fspath(source).encode(errors="backslashreplace").decode()
+        with open(source, "rb") as file:
+            source = file.read()
+    if isinstance(source, str):
+        source = source.encode(errors="surrogateescape")
+    if isinstance(source, bytes) and name and name.endswith((".ll", ".bc")):
+        source = import_llvm(source, name)
+    elif isinstance(source, bytes) and not _is_image(source):
+        source = parse(source, name or "<text>")
     if not isinstance(source, bytes):
         lowered = prepared(source)
         source = source.clone() if lowered is source else lowered
     if not (device is None or isinstance(device, (str, Device))):
         raise TypeError(f"expected a device or its name, not {type(device)}")
-    return Program(source, name, device, bool(check), options)
+    return Program(source, name or "<ptx>", device, bool(check), options)

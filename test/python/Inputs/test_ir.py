@@ -10,6 +10,7 @@ import pickle
 import subprocess
 import sys
 import weakref
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
@@ -112,6 +113,28 @@ def test_the_standard_dialects_nest() -> None:
     assert "store volatile i32 7, ptr %0, align 2" in oxir.compile(module, "llvmir").replace(
         "%arg", "%"
     )
+
+
+def test_a_with_block_ends_its_region() -> None:
+    with oxir.Module() as module, mir.func("f", "(i1) -> i1") as (truth,):
+        with mir.if_(truth):
+            mir.return_(truth)
+        with mir.else_():
+            mir.return_(mir.not_(truth))
+    with module["f"]:
+        mir.printf("later")
+    module.verify()
+    assert [op.name for op in module["f"].body] == ["mir.printf", "mir.cond_br"]
+
+    def paused() -> Iterator[None]:
+        with mir.kernel("k", []):
+            yield
+
+    first, second = paused(), paused()
+    next(first), next(second)
+    for builder in (first, second):
+        with pytest.raises(RuntimeError, match="must not pause"):
+            next(builder)
 
 
 def test_an_error_points_at_the_python_line() -> None:

@@ -57,3 +57,18 @@ def test_a_mistake_has_its_line() -> None:
 
     with pytest.raises(oxir.Error, match=r"test_language.py:\d+:9: .*holds si64.*\n +total \+= x"):
         truncates[1, 1](np.zeros(1))
+
+
+def test_what_would_differ_from_python_is_refused() -> None:
+    def chooses(x: Any) -> None:
+        x[0] = x[0] or 5
+
+    def counts_back(x: Any) -> None:
+        x[-1] = 0
+
+    def overflows(x: Any) -> None:
+        x[0] = x[0] + 2**8
+
+    for function, words in ((chooses, "truths"), (counts_back, "negative"), (overflows, "ui8")):
+        with pytest.raises(oxir.Error, match=f"test_language.py.*{words}"):
+            language.kernel(function).module(np.zeros(1, "u1"))

@@ -99,12 +99,17 @@ def test_wrong_arrays_are_refused(vecadd: Any, wrap: Callable[[Any], object]) ->
         b"12345678",
         x.astype(">f4"),
         x.astype(object),
+        x.view([("field", "i4")]),
         (x, x),
     ):
         with pytest.raises(TypeError):
             vecadd(x, x, odd)
     with pytest.raises(TypeError, match="takes 3 arguments, but got 2"):
         vecadd(x, x)
+    with pytest.raises(TypeError, match="argument 0 is empty"):
+        vecadd((), x, x, x)
+    with pytest.raises(ValueError, match="block cannot have a size of 0"):
+        vecadd(x, x, x, block=(8, 0))
 
 
 def test_a_memref_takes_shapes_and_strides() -> None:
@@ -152,7 +157,14 @@ def test_numbers_and_structs() -> None:
 
 
 def test_loops_count_as_range_does() -> None:
-    cases = [(250, 255, 4), (0, 5, 1), (9, 0, -4), (3, 3, 1), (255, 250, -1), (0, 255, 254)]
+    cases: Any = [
+        (250, 255, 4),
+        (0, np.int64(5), 1),
+        (9, 0, -4),
+        (3, 3, 1),
+        (255, 250, -1),
+        (0, 255, 254),
+    ]
     with oxir.Module() as module, mir.kernel("k", ["!mir.slice<mut ui8>"]) as (out,):
         count = mir.variable(mir.const(0, "ui8"))
         for start, stop, step in cases:
@@ -203,6 +215,34 @@ def test_ptx_runs_and_stays_inside_its_arrays(tmp_path: Path) -> None:
         oxir.compile(module, arc="sm_80")  # type: ignore[call-overload]
     with pytest.raises(oxir.Error, match="sm_9"):
         oxir.compile(module, arch="sm_9")
+
+
+def test_any_source_loads(tmp_path: Path) -> None:
+    text = "mir.kernel @k(%to: !mir.ptr<mut ui8>) {\n%x = mir.const 7 : ui8\nmir.store %x, %to\nmir.return }"
+    for suffix, code in (
+        ("oxir", text),
+        ("ptx", oxir.compile(oxir.parse(text), backend="direct")),
+        ("ll", oxir.compile(oxir.parse(text), "llvmir")),
+    ):
+        odd, path = "\ufeff" + code.replace("\n", "\r\n").rstrip(), tmp_path / f"k.{suffix}"
+        path.write_bytes(odd.encode())
+        for source in [path] if suffix == "ll" else [str(path), odd, odd.encode()]:
+            out = np.zeros(1, "u1")
+            oxir.load(source, opt_level=0).k[1, 1](out)  # type: ignore[arg-type]
+            assert out[0] == 7
+    with pytest.raises(FileNotFoundError):
+        oxir.load("nothing.cu")
+
+
+def test_ptx_does_not_say_which_half_it_takes() -> None:
+    kernel = oxir.load(""".version 8.0\n.target sm_80\n.address_size 64
+        .entry k(.param .b16 x, .param .u64 to) { .reg .b16 h; .reg .b64 p;
+          ld.param.b16 h, [x]; ld.param.u64 p, [to]; st.b16 [p], h; ret; }""").k[1, 1]
+    out = np.zeros(1, "f2")
+    kernel(np.float16(1.5), out)
+    assert out[0] == 1.5
+    with pytest.raises(TypeError, match="f16 or a bf16"):
+        kernel(1.5, out)
 
 
 def test_formats_links_and_globals() -> None:

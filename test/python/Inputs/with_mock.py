@@ -1,8 +1,10 @@
 """Launches on the mock of the driver, whose memory is the host's, with arrays that say "GPU"."""
 
 import ctypes
+import gc
 import os
 import sys
+import weakref
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,10 @@ import pytest
 
 import oxir
 
-last_stream = ctypes.c_size_t.in_dll(ctypes.CDLL(os.environ["OX_CUDA_DRIVER"]), "mock_last_stream")
+last_stream, captured_stream, waits = (
+    ctypes.c_size_t.in_dll(ctypes.CDLL(os.environ["OX_CUDA_DRIVER"]), f"mock_{name}")
+    for name in ("last_stream", "captured_stream", "waits")
+)
 pointer_of = ctypes.pythonapi.PyCapsule_GetPointer
 pointer_of.restype, pointer_of.argtypes = ctypes.c_void_p, [ctypes.py_object, ctypes.c_char_p]
 
@@ -50,7 +55,32 @@ assert (own.numpy() == 3 * x).all() and exported.asked == last_stream.value == 0
 kernel[1, 32](Interface(x, 0x50000), exported, own, stream=Stream())
 assert exported.asked == last_stream.value == 0x70000
 
+# Only an array whose library does not work in the launch's stream makes the launch wait.
+first, second = Interface(x, 0x50000), Interface(x, 0x60000)
+for wanted, captured, stream, given in (
+    (0, 0, None, (first, first, own)),
+    (1, 0, None, (first, first, exported)),
+    (2, 0, None, (first, second, own)),
+    (1, 0, 0x50000, (first, second, exported)),
+    (0, 0x50000, None, (first, second, exported)),
+):
+    waits.value, captured_stream.value = 0, captured
+    kernel[1, 32](*given, stream=stream)
+    assert (waits.value, last_stream.value) == (wanted, 0x50000)
+
+# A graph keeps the program that it has captured, and with it the context.
+for array, is_kept in ((first, True), (second, False)):
+    with oxir.Context() as context:
+        oxir.load(sys.argv[1], backend="direct").vecadd[1, 32](array, array, Interface(out))
+    alive = weakref.ref(context)
+    del context
+    gc.collect()
+    assert bool(alive()) == is_kept
+
+hollow = Interface(x)
+hollow.__cuda_array_interface__["data"] = 0, False
 for words, arrays in (
+    ("no memory", (hollow, own, own)),
     ("different devices", (own, own, out)),
     ("different devices", (own, Capsule(x, 1), exported)),
     ("read-only", (own, own, Interface(np.broadcast_to(x, 4)))),

@@ -11,7 +11,7 @@ from _thread import _local
 from .. import _ox
 from .._attributes import Attribute, Type, context_among
 from .._blocks import Block, InsertionPoint
-from .._ir import Operation, Value
+from .._ir import Operation, Value, as_bounds, as_value
 from .._ops import mir as ops
 from .._ops.mir import *  # noqa: F403
 
@@ -88,13 +88,9 @@ def offset_of(type: TypeLike, field: int) -> int:
 # ---- Builders that do more ----
 
 
-def _value(operand: Operand) -> Value:
-    return operand.result if isinstance(operand, Operation) else operand
-
-
 def variable(initial: Operand, name: str | None = None) -> Value:
     """The address of a new local variable, for `load` and `store`."""
-    address = ops.alloca(ptr(_value(initial).type, mutable=True), variable=name)
+    address = ops.alloca(ptr(as_value(initial).type, mutable=True), variable=name)
     ops.store(initial, address)
     return address
 
@@ -105,7 +101,7 @@ def switch(
     cases: Mapping[int, Block | builtins.tuple[Block, Iterable[Operand]]],
 ) -> Operation:
     """Goes to the successor that `cases` has for the value, or else to `default`."""
-    numbers = [Attribute(number, _value(value).type) for number in cases]
+    numbers = [Attribute(number, as_value(value).type) for number in cases]
     return ops.switch(value, numbers, default, list(cases.values()))
 
 
@@ -193,12 +189,12 @@ def for_(start: Operand | int, stop: Operand | int, step: Operand | int = 1) -> 
 
     Numbers take the type of the values beside them, or else si64. The counter never wraps.
     """
-    given = (start, stop, step)
-    type = next((_value(n).type for n in given if not isinstance(n, int)), Type("si64"))
-    if step == 0:
+    *limits, by = as_bounds(start, stop, step)
+    type = next((n.type for n in (*limits, by) if isinstance(n, Value)), Type("si64"))
+    if by == 0:
         raise ValueError("a loop's step must not be 0")
-    down = isinstance(step, int) and step < 0
-    given = (start, stop, -step if isinstance(step, int) and down else step)
+    down = isinstance(by, int) and by < 0
+    given = (*limits, -by if isinstance(by, int) and down else by)
     first, end, stride = (ops.const(n, type) if isinstance(n, int) else n for n in given)
     head, test, body, latch, tail = _fork(3)
     index = test.add_argument(type)
@@ -206,18 +202,14 @@ def for_(start: Operand | int, stop: Operand | int, step: Operand | int = 1) -> 
         ops.br(test(first))
     with test:
         goes_on = ops.cmp(index, end, "gt" if down else "lt")
-        if type.is_signed and not isinstance(step, int):
+        if type.is_signed and isinstance(by, Value):
             backward = ops.cmp(stride, ops.const(0, type), "lt")
             goes_on = ops.select(backward, ops.cmp(index, end, "gt"), goes_on)
         ops.cond_br(goes_on, body, tail)
     with latch:
-        by_one = step in (1, -1)
-        forward = ops.add if by_one else ops.saturating_add
-        ops.br(
-            test(
-                (forward if not down else ops.sub if by_one else ops.saturating_sub)(index, stride)
-            )
-        )
+        # A step of 1 reaches the end before it can wrap.
+        add, sub = (ops.add, ops.sub) if by in (1, -1) else (ops.saturating_add, ops.saturating_sub)
+        ops.br(test(sub(index, stride) if down else add(index, stride)))
     loop = _Counted(body, latch, tail)
     loop.index = index
     return loop

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .._blocks import InsertionPoint, Region
 from .._context import Location
-from .._ir import Operation, as_values
+from .._ir import Operation, as_bounds, as_values
 from .._ops import arith
 from .._ops import scf as ops
 from .._ops.scf import *  # noqa: F403
@@ -29,8 +29,10 @@ def for_(
     Numbers take the type of the values beside them, or else `index`. The op's results are the
     last of the values that it carries.
     """
-    given = (lowerBound, upperBound, step)
-    type = next((as_values(n)[0].type for n in given if not isinstance(n, int)), "index")
+    given = as_bounds(lowerBound, upperBound, step)
+    if isinstance(given[2], int) and given[2] <= 0:
+        raise ValueError("the step of an scf.for must be positive")
+    type = next((n.type for n in given if not isinstance(n, int)), "index")
     low, high, by = (arith.constant(n, type, loc=loc) if isinstance(n, int) else n for n in given)
     carried = as_values(initArgs)
     types = [value.type for value in carried]
