@@ -387,12 +387,12 @@ class kernel:
         return Compiler(self.function, [type_of(x) for x in arguments]).module
 
     def __getitem__(self, shape: tuple[Any, ...]) -> Callable[..., None]:
-        def launch(*arguments: Any, check: bool = False) -> None:
+        def launch(*arguments: Any, **options: Any) -> None:
             key = tuple(
                 [(x.dtype, len(x.shape)) if hasattr(x, "dtype") else type(x) for x in arguments]
             )
             if key not in self.compiled:
                 self.compiled[key] = oxir.load(self.module(*arguments)).kernel()
-            self.compiled[key][shape](*arguments, check=check)
+            self.compiled[key][shape](*arguments, **options)
 
         return launch

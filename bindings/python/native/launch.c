@@ -42,6 +42,12 @@ static bool read_sizes(PyObject *object, const char *what, bool may_be_empty, ui
   return true;
 }
 
+static bool read_truth(PyObject *object, bool *truth) {
+  int answer = PyObject_IsTrue(object);
+  *truth = answer > 0;
+  return answer >= 0;
+}
+
 static bool read_stream(Settings *s, PyObject *object) {
   if (!(s->has_stream = object != Py_None))
     return true;
@@ -51,10 +57,9 @@ static bool read_stream(Settings *s, PyObject *object) {
   return !PyErr_Occurred();
 }
 
-enum { GRID, BLOCK_SIZE, SHARED, STREAM, CHECK, CLUSTER, COOPERATIVE, SETTINGS };
+enum { GRID, BLOCK_SIZE, SHARED, STREAM, CHECK, CLUSTER, COOPERATIVE, SPECIALISE, SETTINGS };
 
 static bool read_setting(Settings *s, size_t which, PyObject *object) {
-  int truth;
   switch (which) {
   case GRID:
     return s->has_grid = read_sizes(object, "grid", true, s->shape.grid);
@@ -66,15 +71,18 @@ static bool read_setting(Settings *s, size_t which, PyObject *object) {
     return to_bits(object, 64, OX_UNSIGNED, &s->shape.shared);
   case STREAM:
     return read_stream(s, object);
+  case CHECK:
+    return read_truth(object, &s->check);
+  case COOPERATIVE:
+    return read_truth(object, &s->shape.cooperative);
   default:
-    *(which == CHECK ? &s->check : &s->shape.cooperative) = (truth = PyObject_IsTrue(object)) > 0;
-    return truth >= 0;
+    return read_truth(object, &s->shape.specialise);
   }
 }
 
 static bool read_keywords(Settings *s, PyObject *keywords) {
-  static const char *const names[] = {"grid",  "block",   "shared",     "stream",
-                                      "check", "cluster", "cooperative"};
+  static const char *const names[] = {"grid",  "block",   "shared",      "stream",
+                                      "check", "cluster", "cooperative", "specialise"};
   PyObject *key, *value;
   for (Py_ssize_t at = 0; keywords && PyDict_Next(keywords, &at, &key, &value);) {
     size_t i = 0;
@@ -158,7 +166,7 @@ static size_t find_spans(const Leaves *leaves, Span *spans) {
 static bool run_on_cpu(OxDevice *device, OxKernel *kernel, const Settings *s, const Leaves *leaves,
                        const OxArgument *args, size_t count, Span *spans) {
   size_t wanted = find_spans(leaves, spans), done = 0;
-  leave_python(false);
+  leave_python(s->shape.specialise);
   while (done < wanted &&
          ox_device_register(device, spans[done].low, (size_t)(spans[done].high - spans[done].low)))
     done++;
@@ -178,7 +186,7 @@ static bool run_on_gpu(OxDevice *device, Handle *kernel, const Settings *s, cons
   if (captured && !kernel->is_captured)
     Py_INCREF((PyObject *)kernel);
   kernel->is_captured |= captured;
-  leave_python(false);
+  leave_python(s->shape.specialise);
   for (size_t i = 0; ok && !captured && i < leaves->count; i++) {
     const Leaf *leaf = &leaves->items[i];
     bool is_elsewhere = leaf->has_stream && leaf->stream != leaves->stream;

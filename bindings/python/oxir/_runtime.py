@@ -294,9 +294,9 @@ class Kernel(_ox.Launcher):
     """A kernel of a program. `kernel[grid, block](x, y)` launches it where its arrays are.
 
     `grid` and `block` are numbers or tuples, and may be keywords of the call too. Its other
-    keywords are `shared` (bytes), `stream`, `cluster`, `cooperative`, and `check`, which runs the
-    CPU's checker. On a GPU the launch goes into the current stream of PyTorch or CuPy, and the
-    call does not wait for it.
+    keywords are `shared` (bytes), `stream`, `cluster`, `cooperative`, `specialise`, which compiles
+    a variant for this shape and these integers, and `check`, which runs the CPU's checker. On a
+    GPU the launch goes into the current stream of PyTorch or CuPy, and the call does not wait.
     """
 
     def __init__(self, program: Program, name: str) -> None:

@@ -145,7 +145,7 @@ def test_a_graph_outlives_its_programs() -> None:
     unused.add[1, 32](x, y, SLOW)
     with torch.cuda.graph(graph):
         add(x, y, 0)
-        load().add[1, 32](x, y, 0)
+        load().add[1, 32](x, y, 0, specialise=True)
         del unused
         gc.collect()
     load("f64").add[1, 32](x, y, SLOW)

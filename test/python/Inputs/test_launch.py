@@ -217,6 +217,17 @@ def test_ptx_runs_and_stays_inside_its_arrays(tmp_path: Path) -> None:
         oxir.compile(module, arch="sm_9")
 
 
+def test_a_specialised_launch_compiles_a_variant(tmp_path: Path) -> None:
+    kernel = oxir.load(VECADD, cache=tmp_path).vecadd[1, 32]
+    files = []
+    for size, specialise in ((4, False), (5, False), (5, True), (5, True), (6, True)):
+        x = np.ones(size, "f4")
+        kernel(x, x, x, specialise=specialise)
+        assert x.tolist() == [2] * size
+        files.append(sum(path.is_file() for path in tmp_path.rglob("*")))
+    assert files[0] == files[1] < files[2] == files[3] < files[4]
+
+
 def test_any_source_loads(tmp_path: Path) -> None:
     text = "mir.kernel @k(%to: !mir.ptr<mut ui8>) {\n%x = mir.const 7 : ui8\nmir.store %x, %to\nmir.return }"
     for suffix, code in (
