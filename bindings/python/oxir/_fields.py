@@ -23,6 +23,9 @@ class Field(Generic[Part]):
         name = getattr(constraint, "_name", None) if isinstance(constraint, type) else constraint
         if not name:
             raise TypeError(f"{constraint} is no constraint")
+        # Without parameters the class has one type, which a builder then need not be told.
+        if isinstance(constraint, type) and issubclass(constraint, Type):
+            name = name if vars(constraint)["__match_args__"] else f"!{name}"
         self.role, self.constraint, self.name = role, f"{name}{mark}", ""
 
     def __set_name__(self, owner: type, name: str) -> None:

@@ -89,7 +89,10 @@ def apply_patterns(root: Operation, patterns: Iterable[Pattern]) -> bool:
                     continue
                 if (rewrites := rewrites + 1) > limit:
                     where = op if op.is_alive else root
-                    raise where.error("never settles: its patterns undo or repeat each other")
+                    raise where.error(
+                        "never settles: its patterns undo or repeat each other, "
+                        "or build ops without replacing it"
+                    )
                 work += _erase_dead(makers, root)
                 break
         if rewrites == before:
@@ -113,9 +116,10 @@ class Conversion:
     """A pass that replaces ops by `rules`, and each type by what `types` gives for it.
 
     A rule is a pattern whose function also gets the op's operands with their new types. The op
-    still has its old ones. It returns the new values for the op's results, or None if there are
-    none. Ops without a rule, block arguments and signatures change their types in place. `types`
-    may return None for a type that stays. No op of a dialect in `forbid` may be left.
+    still has its old ones. It returns the new values for the op's results. A rule that builds
+    nothing and returns None leaves the op to the next rule. Ops that no rule takes, block arguments
+    and signatures change their types in place. `types` may return None for a type that stays. No op
+    of a dialect in `forbid` may be left.
     """
 
     def __init__(
@@ -168,30 +172,35 @@ class _Run:
             return value.op.operands[0]
         return self.cast(value, self.new_type(value.type))
 
-    def apply(self, rule: Pattern, op: Operation) -> list[Operation]:
-        """Replaces the op, and gives the new ones beside it that are of its own kind."""
+    def apply(self, op: Operation) -> list[Operation]:
+        """Tries the op's rules. Gives what is then of its kind, which needs no rule again."""
         name = op.name
         with op.before, op.location:
             operands = [self.new_value(value) for value in op.operands]
-            previous, block = op.previous, op.before.block
+        block, previous = op.block, op.previous
+        for rule in (r for r in self.conversion.rules if not r.names or name in r.names):
             replacement = rule(op, operands)
-            if op.is_alive:
-                values = [] if replacement is None else as_values(replacement)
-                if len(values) != len(op.results):
-                    raise op.error(
-                        f"has {len(op.results)} results, but its rule gave {len(values)}"
-                    )
-                pairs = zip(values, op.results, strict=True)
-                stand_ins = [self.cast(new, old.type) for new, old in pairs]
-                self.old.update(s for s, new in zip(stand_ins, values, strict=True) if s is not new)
-        made, end = [], op if op.is_alive else None
-        at = previous.next if previous and previous.is_alive else block.is_alive and block.first
-        while at and end and at is not end:
-            made.append(at)
-            at = at.next
-        if end:
-            op.replace(stand_ins)
-        return [new for new in made if new.name == name]
+            if not op.is_alive:
+                return []
+            if replacement is op:
+                break
+            if replacement is not None or (op.block, op.previous) != (block, previous):
+                made, at = [], op.previous
+                while at and at is not previous:
+                    made.append(at)
+                    at = at.previous
+                self.replace(op, [] if replacement is None else as_values(replacement))
+                return [new for new in made if new.name == name]
+        return [op]
+
+    def replace(self, op: Operation, values: list[Value]) -> None:
+        if len(values) != len(op.results):
+            raise op.error(f"has {len(op.results)} results, but its rule gave {len(values)}")
+        with op.before, op.location:
+            pairs = zip(values, op.results, strict=True)
+            stand_ins = [self.cast(new, old.type) for new, old in pairs]
+        self.old.update(s for s, new in zip(stand_ins, values, strict=True) if s is not new)
+        op.replace(stand_ins)
 
     def convert(self) -> None:
         rules, root = self.conversion.rules, self.root
@@ -201,8 +210,7 @@ class _Run:
             if work and round == 32:
                 raise work[0].error("cannot be converted: the rules go round in a circle")
             for op in (op for op in work if _is_inside(op, root)):
-                rule = next(rule for rule in rules if not rule.names or op.name in rule.names)
-                settled.update(self.apply(rule, op))
+                settled.update(self.apply(op))
             if not work:
                 break
         self.finish()

@@ -226,6 +226,33 @@ def test_a_conversion_changes_each_type_once() -> None:
     assert [op.name for op in module.walk()][3:] == ["mir.abs", "mir.neg", "mir.add", "mir.return"]
 
 
+def test_a_rule_may_leave_an_op_to_the_next() -> None:
+    module = oxir.parse(
+        'mir.kernel @k() { mir.printf "a"  mir.printf "b"  mir.printf "c"  mir.return }'
+    )
+
+    @oxir.pattern("mir.printf")
+    def rename(op: oxir.Operation, _: object) -> None:
+        if op.format == "a":
+            mir.printf("A")
+
+    drop = oxir.pattern("mir.printf")(lambda op, _: () if op.format == "b" else None)
+    module.run_passes(oxir.Conversion([rename, drop]))
+    assert [op.format for op in module.walk("mir.printf")] == ["A", "c"]
+
+
+def test_a_type_without_parameters_is_inferred() -> None:
+    class Token(oxir.DialectType, name="mine.token"):
+        pass
+
+    class Start(oxir.Op, name="mine.start"):
+        earlier = oxir.operands(Token)
+        token = oxir.result(Token)
+
+    oxir.Dialect("mine", [Token, Start])
+    assert Start(Start()).token.type == Token()
+
+
 def test_a_new_lowering_takes_effect_despite_the_cache(tmp_path: Path) -> None:
     module = function("%r = flow.mean %x, %y : ui8")
     for build, instruction in ((mir.xor, "xor."), (mir.or_, "\tor.")):
