@@ -17,7 +17,7 @@ typedef struct Launcher {
 } Launcher;
 
 // A target is twice one of these or a GPU's number, plus 1 if the launch is checked.
-enum { ANYWHERE = -2, CPU = -1 };
+enum { ANY_GPU = -3, ANYWHERE, CPU };
 
 // ---- Settings ----
 
@@ -121,7 +121,7 @@ static bool find_target(const Leaves *leaves, long *target) {
     first = first ? first : leaf;
     *target = named ? own : *target;
   }
-  *target = first && *target == ANYWHERE ? 0 : *target;
+  *target = first && *target == ANYWHERE ? ANY_GPU : *target;
   return true;
 }
 

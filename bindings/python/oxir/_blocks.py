@@ -200,8 +200,8 @@ class Block(Part):
 class Region(Part):
     """A list of blocks that belongs to an op.
 
-    `with region as arguments:` makes its first block if there is none, inserts at the end of that or
-    before its terminator, and at last adds the usual terminator if it is missing.
+    `with region as arguments:` makes its first block if there is none, inserts at the end of that
+    or before its terminator, and at last adds the usual terminator if it is missing.
     """
 
     __slots__ = ()

@@ -38,7 +38,7 @@ _DEVICE_PROPERTIES = [
 ]
 _KERNEL_PROPERTIES = ["max_threads", "static_shared", "registers", "local_memory"]
 # A launch names its target by a GPU's number, or by one of these.
-_ANYWHERE, _CPU = -2, -1
+_ANY_GPU, _ANYWHERE, _CPU = -3, -2, -1
 _CUBIN, _FATBIN = b"\x7fELF", b"\x50\xed\x55\xba"
 
 
@@ -231,7 +231,9 @@ class Program:
 
     def _load(self, target: int, check: bool) -> tuple[Device, _ox.Handle]:
         check |= self._check
-        if target == _ANYWHERE:
+        if target == _ANY_GPU:
+            target = self.device._target if self.device and self.device.is_gpu else 0
+        elif target == _ANYWHERE:
             target = self.device._target if self.device else _CPU if check else _target_of("auto")
         if self.device and target != self.device._target:
             raise ValueError(

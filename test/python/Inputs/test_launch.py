@@ -229,7 +229,9 @@ def test_a_specialised_launch_compiles_a_variant(tmp_path: Path) -> None:
 
 
 def test_any_source_loads(tmp_path: Path) -> None:
-    text = "mir.kernel @k(%to: !mir.ptr<mut ui8>) {\n%x = mir.const 7 : ui8\nmir.store %x, %to\nmir.return }"
+    text = """mir.kernel @k(%to: !mir.ptr<mut ui8>) {
+      %x = mir.const 7 : ui8  mir.store %x, %to  mir.return
+    }"""
     for suffix, code in (
         ("oxir", text),
         ("ptx", oxir.compile(oxir.parse(text), backend="direct")),
