@@ -388,11 +388,9 @@ class kernel:
 
     def __getitem__(self, shape: tuple[Any, ...]) -> Callable[..., None]:
         def launch(*arguments: Any, **options: Any) -> None:
-            key = tuple(
-                [(x.dtype, len(x.shape)) if hasattr(x, "dtype") else type(x) for x in arguments]
-            )
-            if key not in self.compiled:
-                self.compiled[key] = oxir.load(self.module(*arguments)).kernel()
-            self.compiled[key][shape](*arguments, **options)
+            key = tuple([(x.dtype, x.ndim) if hasattr(x, "ndim") else type(x) for x in arguments])
+            if not (compiled := self.compiled.get(key)):
+                compiled = self.compiled[key] = oxir.load(self.module(*arguments)).kernel()
+            compiled[shape](*arguments, **options)
 
         return launch

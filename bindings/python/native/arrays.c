@@ -67,7 +67,6 @@ static bool take_tensor(Leaf *leaf, const Tensor *tensor) {
   leaf->array.data += tensor->offset;
   leaf->item = (size_t)tensor->bits * tensor->lanes / 8;
   leaf->is_array = true;
-  leaf->is_foreign |= tensor->place == PINNED;
   return true;
 }
 
@@ -106,17 +105,28 @@ static void replace(Leaf *leaf, PyObject *object) {
   Py_DECREF(old);
 }
 
-// PyTorch keeps a negation or a conjugation pending in a flag, which DLPack loses. Only complex
-// tensors and views of their parts have one.
-static bool is_resolved(PyObject *tensor, const Leaf *leaf) {
-  const Tensor *t = &leaf->array;
+// Gives 1, 0, or -1 after an exception. Only PyTorch's tensors have these methods.
+static int ask(PyObject *tensor, const char *method) {
+  if (!PyObject_HasAttrString(tensor, method))
+    return 0;
+  PyObject *answer = PyObject_CallMethod(tensor, method, NULL);
+  Py_XDECREF(answer);
+  return answer ? answer == Py_True : -1;
+}
+
+// PyTorch's export does not say that memory is pinned, or that a negation or a conjugation is
+// pending. Only complex tensors and views of their parts have one of those.
+static bool read_flags(PyObject *tensor, Leaf *leaf) {
+  Tensor *t = &leaf->array;
   bool has_unit_stride = t->rank && (!t->strides || t->strides[t->rank - 1] == 1);
-  if ((t->code != COMPLEX && has_unit_stride) || !PyObject_HasAttrString(tensor, "is_conj"))
-    return true;
-  PyObject *flag = PyObject_CallMethod(tensor, t->code == COMPLEX ? "is_conj" : "is_neg", 0);
-  Py_XDECREF(flag);
-  return flag == Py_False ||
-         (flag && FAIL(ValueError, "call resolve_conj() or resolve_neg() on the tensor first"));
+  int pending = t->code == COMPLEX ? ask(tensor, "is_conj")
+                : has_unit_stride  ? 0
+                                   : ask(tensor, "is_neg");
+  if (pending > 0)
+    return FAIL(ValueError, "call resolve_conj() or resolve_neg() on the tensor first");
+  int pinned = !pending && t->place == ON_HOST ? ask(tensor, "is_pinned") : 0;
+  t->place = pinned > 0 ? PINNED : t->place;
+  return !pending && pinned >= 0;
 }
 
 // The first array that has a stream gives it to the launch. DLPack calls the default one 1.
@@ -138,12 +148,12 @@ static bool read_quickly(Leaves *leaves, Leaf *leaf, PyObject *reader) {
       return false;
     leaf->managed = v;
     leaf->deleter = v->deleter;
-    if (!take_versioned(leaf, v) || !is_resolved(leaf->object, leaf))
+    if (!take_versioned(leaf, v) || !read_flags(leaf->object, leaf))
       return false;
   } else {
     PyObject *tensor = leaf->object;
     leaf->object = PyObject_CallFunctionObjArgs(PyTuple_GetItem(reader, 0), tensor, NULL);
-    bool ok = leaf->object && take_capsule(leaf) && is_resolved(tensor, leaf);
+    bool ok = leaf->object && take_capsule(leaf) && read_flags(tensor, leaf);
     Py_DECREF(tensor);
     if (!ok)
       return false;

@@ -190,7 +190,7 @@ static bool run_on_gpu(OxDevice *device, Handle *kernel, const Settings *s, cons
   for (size_t i = 0; ok && !captured && i < leaves->count; i++) {
     const Leaf *leaf = &leaves->items[i];
     bool is_elsewhere = leaf->has_stream && leaf->stream != leaves->stream;
-    waits |= (is_elsewhere || leaf->is_foreign) && !leaves->is_given;
+    waits |= (is_elsewhere || leaf->is_foreign || leaf->array.place == PINNED) && !leaves->is_given;
     ok = !is_elsewhere || ox_device_wait(device, leaf->stream);
   }
   ok = ok && ox_kernel_launch(kernel->pointer, &s->shape, args, count, leaves->stream) &&

@@ -146,6 +146,10 @@ class Array:
         return self._shape
 
     @property
+    def ndim(self) -> int:
+        return len(self._shape)
+
+    @property
     def dtype(self) -> Any:
         return self._dtype
 
@@ -170,7 +174,9 @@ class Array:
         data = bytearray(_ox.download(self.device._handle, address, self._size))
         return numpy.frombuffer(data, self._dtype).reshape(self._shape)
 
-    def __array__(self, dtype: Any = None, copy: object = None) -> Any:
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        if copy is False:
+            raise ValueError("NumPy can have only a copy of an array on a GPU")
         return self.numpy().astype(dtype or self._dtype, copy=False)
 
     def __repr__(self) -> str:

@@ -49,6 +49,12 @@ def test_the_examples_agree_with_numpy() -> None:
     assert len(Path(language.__file__).read_text().splitlines()) < 400
 
 
+def test_it_takes_the_arrays_of_a_device() -> None:
+    x, y = (oxir.device("cpu").array(np.full(3, n, "f4")) for n in (1, 2))
+    kernels.saxpy[1, 4](3.0, x, y)
+    assert y.numpy().tolist() == [5] * 3
+
+
 def test_a_mistake_has_its_line() -> None:
     @language.kernel
     def truncates(x: Any) -> None:
