@@ -297,6 +297,8 @@ def when_running(flags: Any, action: Callable[[], object]) -> threading.Thread:
 
 
 def test_a_launch_can_be_stopped() -> None:
+    # A job in a shell's background starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     spin, flags = oxir.load(SPIN).spin[1, 1], np.zeros(2, np.uint32)
     thread = when_running(flags, lambda: os.kill(os.getpid(), signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
