@@ -4,6 +4,7 @@ import ctypes
 import gc
 import os
 import sys
+import types
 import weakref
 from typing import Any
 
@@ -57,6 +58,7 @@ assert exported.asked == last_stream.value == 0x70000
 
 # Only an array whose library does not work in the launch's stream makes the launch wait.
 first, second = Interface(x, 0x50000), Interface(x, 0x60000)
+given: tuple[object, ...]
 for wanted, captured, stream, given in (
     (0, 0, None, (first, first, own)),
     (1, 0, None, (first, first, exported)),
@@ -67,6 +69,61 @@ for wanted, captured, stream, given in (
     waits.value, captured_stream.value = 0, captured
     kernel[1, 32](*given, stream=stream)
     assert (waits.value, last_stream.value) == (wanted, 0x50000)
+
+# CuPy and PyTorch tell their current streams, the one in Python and the other through DLPack's table.
+Export = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.POINTER(ctypes.c_void_p))
+Current = ctypes.PYFUNCTYPE(
+    ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.POINTER(ctypes.c_void_p)
+)
+capsule_of = ctypes.pythonapi.PyCapsule_New
+capsule_of.restype = ctypes.py_object
+capsule_of.argtypes = [ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p]
+
+
+def export(tensor: Any, out: Any) -> int:
+    capsule = tensor.values.__dlpack__(max_version=(1, 0))
+    out[0] = pointer_of(capsule, b"dltensor_versioned")
+    ctypes.c_int32.from_address(out[0] + 40).value = 2
+    ctypes.pythonapi.PyCapsule_SetDestructor(ctypes.py_object(capsule), None)
+    return 0
+
+
+def current(place: int, gpu: int, out: Any) -> int:
+    out[0] = 0x80000
+    return 0
+
+
+exporting, asking = Export(export), Current(current)
+table = (ctypes.c_void_p * 7)(1)
+table[3], table[6] = (ctypes.cast(f, ctypes.c_void_p) for f in (exporting, asking))
+
+
+class Tensor(Capsule):
+    __dlpack_c_exchange_api__ = capsule_of(table, b"dlpack_exchange_api", None)
+
+
+class OfCupy(Capsule):
+    pass
+
+
+Fake: Any = types.SimpleNamespace
+sys.modules["torch"] = Fake(Tensor=Tensor)
+sys.modules["cupy"] = Fake(
+    ndarray=OfCupy, cuda=Fake(get_current_stream=lambda _: Fake(ptr=0x90000))
+)
+tensor, of_cupy, references = Tensor(x), OfCupy(x), sys.getrefcount(x)
+for wanted, in_stream, stream, given in (
+    (0, 0x80000, None, (tensor, tensor, Tensor(out))),
+    (0, 0x90000, None, (of_cupy, oxir.unchecked(of_cupy), OfCupy(out))),
+    (2, 0x90000, None, (of_cupy, tensor, Tensor(out))),
+    (1, 0x80000, None, (Capsule(x[:]), tensor, Tensor(out))),
+    (0, 0x70000, 0x70000, (of_cupy, tensor, Tensor(out))),
+):
+    waits.value, out[:] = 0, 0
+    kernel[1, 32](*given, stream=stream)
+    assert (waits.value, last_stream.value) == (wanted, in_stream) and (out == 2 * x).all()
+del given
+assert sys.getrefcount(x) == references
 
 # A graph keeps the program that it has captured, and with it the context.
 for array, is_kept in ((first, True), (second, False)):
