@@ -7,6 +7,7 @@ manual shows. The rounds take turns, and each figure is the median. Only ox reco
 """
 
 import argparse
+import gc
 import statistics
 import subprocess
 import sys
@@ -81,6 +82,7 @@ IMPORTS = {
 
 
 def time_build(name: str, count: int) -> float:
+    gc.collect()
     start = time.perf_counter()
     built = BUILDERS[name](count)
     seconds = time.perf_counter() - start
