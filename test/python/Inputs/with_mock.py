@@ -70,7 +70,7 @@ for wanted, captured, stream, given in (
     kernel[1, 32](*given, stream=stream)
     assert (waits.value, last_stream.value) == (wanted, 0x50000)
 
-# CuPy and PyTorch tell their current streams, the one in Python and the other through DLPack's table.
+# CuPy tells its current stream in Python, and PyTorch through DLPack's table.
 Export = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.POINTER(ctypes.c_void_p))
 Current = ctypes.PYFUNCTYPE(
     ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.POINTER(ctypes.c_void_p)
