@@ -75,7 +75,9 @@ def main() -> int:
             print(
                 f"| {name} | {build} | {taken * 1e6:.0f} | {peer * 1e6:.0f} | {peer / taken:.3f} |"
             )
-            ratios[build].append(peer / taken)
+            if not build.endswith("-relaxed"):  # which counts in place of the same build without it
+                ratios[build].append(peer / taken)
+                ratios[f"{build}-relaxed"].append(peer / seconds.get(f"{build}-relaxed", taken))
     print_means(ratios)
     return int(not right)
 

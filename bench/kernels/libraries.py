@@ -32,9 +32,12 @@ def build(source: Path, folder: Path, ox: Path, backends: list[str]) -> None:
     if "<cutlass/" in source.read_text():  # it asks nvcc's version whether there are tensor cores
         clang += ["-D__CUDACC_VER_MAJOR__=13", "-D__CUDACC_VER_MINOR__=0"]
     run(*clang, *common, "--cuda-device-only", "-S", "-emit-llvm", "-o", f"{name}.ll")
-    for backend in backends:
-        stem = f"{name}.{backend}"
-        options = ["--to-cubin", "--arch=sm_90", f"--backend={backend}"]
+    ways = {backend: [f"--backend={backend}"] for backend in backends}
+    if " seq_cst" in (folder / f"{name}.ll").read_text():
+        ways |= {f"{way}-relaxed": [*flags, "--relaxed-atomics"] for way, flags in ways.items()}
+    for way, flags in ways.items():
+        stem = f"{name}.{way}"
+        options = ["--to-cubin", "--arch=sm_90", *flags]
         run(ox / "bin/ox-translate", *options, f"{name}.ll", "-o", f"{stem}.cubin")
         image = f"--image3=kind=elf,sm=90,file={stem}.cubin"
         run(CUDA / "bin/fatbinary", f"--create={stem}.fatbin", image)

@@ -10,6 +10,9 @@ typedef enum OxImportFlag {
   OX_IMPORT_KEEP_INTRINSICS = 1 << 0, ///< leave NVVM's intrinsics as `llvm.call_intrinsic`
   OX_IMPORT_KEEP_PANICS = 1 << 1,     ///< leave GPU code's calls of Rust's panic functions as calls
   OX_IMPORT_NO_DEBUG_INFO = 1 << 2,   ///< leave out debug information, without a warning
+  /// Take each `seq_cst` update without a scope as CUDA's `atomicAdd` and its kin are: relaxed, and
+  /// within the GPU. clang before 23 writes those as it writes `__atomic_fetch_add`.
+  OX_IMPORT_RELAXED_ATOMICS = 1 << 3,
 } OxImportFlag;
 
 /// Start it as `{.size = sizeof(OxImportOptions)}`: zero is the default of every other field.

@@ -41,12 +41,19 @@ static bool legalise(OxJob *job) {
   return true;
 }
 
-// These hints to the caches were measured on sm_90, and count on an L2 cache as large as its.
+// Passes that know more of the GPU than any back end does.
 static bool tune(OxJob *job) {
   OxOptLevel level = job->options.opt_level;
-  return level == OX_O0 || level == OX_O1 || !job->has_nvvm || ox_arch_number(job->arch) < 90 ||
-         job->options.format == OX_TO_LLVM_IR || ox_job_has(job, OX_COMPILE_DEBUG) ||
-         ox_run_job_passes(job, job->module, "prefetch-blocks,cache-sweeps", true);
+  if (level == OX_O0 || level == OX_O1 || !job->has_nvvm || job->options.format == OX_TO_LLVM_IR ||
+      ox_job_has(job, OX_COMPILE_DEBUG))
+    return true;
+  // Code that is linked later may reach a variable by its name.
+  bool is_whole = !job->binaries.count && !ox_job_has(job, OX_COMPILE_RELOCATABLE);
+  // The hints to the caches were measured on sm_90, and count on an L2 cache as large as its.
+  const char *passes =
+      ox_arena_format(job->arena, "%ssplit-shared-indices%s", is_whole ? "narrow-atomics," : "",
+                      ox_arch_number(job->arch) < 90 ? "" : ",prefetch-blocks,cache-sweeps");
+  return ox_run_job_passes(job, job->module, passes, true);
 }
 
 static bool prepare_for_gpu(OxJob *job) {

@@ -12,7 +12,7 @@ typedef struct Options {
   OxContext *ctx;
   const char *output, *threads;
   bool formats[OX_TO_SASS + 1], import, doctor, relocatable, kernels_only, all_locations, timing;
-  bool import_ptx, keep_intrinsics, keep_panics, strip_debug;
+  bool import_ptx, keep_intrinsics, keep_panics, relaxed_atomics, strip_debug;
 } Options;
 
 // The format, or -1 for .oxir.
@@ -46,7 +46,8 @@ static bool translate(Options *o, OxContext *ctx, OxCompileOptions *options) {
   options->observer = o->timing ? time_stage : NULL;
   o->compile.import_flags = (o->keep_intrinsics ? OX_IMPORT_KEEP_INTRINSICS : 0) |
                             (o->keep_panics ? OX_IMPORT_KEEP_PANICS : 0) |
-                            (o->strip_debug ? OX_IMPORT_NO_DEBUG_INFO : 0);
+                            (o->relaxed_atomics ? OX_IMPORT_RELAXED_ATOMICS : 0) |
+(o->strip_debug ? OX_IMPORT_NO_DEBUG_INFO : 0);
   double start = tool_clock();
   Import kind = o->import ? IMPORT_LLVM : o->import_ptx ? IMPORT_PTX : IMPORT_BY_NAME;
   OxOp *module = compile_flags_read(&o->compile, ctx, o->tool.input, kind);
@@ -98,6 +99,7 @@ int main(int argc, char **argv) {
        .on = &o.keep_intrinsics},
       {"keep-panics", NULL, NULL, "On import, do not turn Rust's panics into traps.",
        .on = &o.keep_panics},
+      {"relaxed-atomics", NULL, NULL, "On import, take seq_cst updates as CUDA's relaxed ones.", .on = &o.relaxed_atomics},
       {"strip-debug", NULL, NULL, "On import, drop the debug info.", .on = &o.strip_debug},
       {"print-debuginfo", "mlir-print-debuginfo", NULL, "In .oxir, print a location for every op.",
        .on = &o.all_locations},

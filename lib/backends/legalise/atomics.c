@@ -294,6 +294,9 @@ static bool as_ptx(OxLegaliser *l, const OxOperation *o) {
   if (space > OX_GLOBAL && space != OX_SHARED && space != OX_CLUSTER)
     return ox_give_up(l, o->op, "is atomic in address space %u, which the GPU does not allow",
                       space);
+  // The instruction names its space, as LLVM cannot infer that through inline PTX.
+  if (spaces_of(a.address) == 1U << OX_SHARED)
+    a.address = ox_make_as(l->b, a.address, ox_ptr_in(l->b, OX_SHARED));
   OxType *bits = ox_iN(l->b, width);
   if (code == OX_LLVM_STORE) {
     store(&a, ox_make_as(l->b, o->args[0], bits));
@@ -319,14 +322,12 @@ static bool strong_as_ptx(OxLegaliser *l, const OxOperation *o) {
 const OxFault ox_fault_weak_atomics = {"weak-atomics", OX_FOR_LLVM,
                                        RULES({"atomicrmw", .rewrite = strong_as_ptx})};
 
-// The instruction names its space, as LLVM cannot infer that through inline PTX.
 static bool add_as_ptx(OxLegaliser *l, const OxOperation *o) {
   if (update_of(o->op) != OX_LLVM_RMW_FADD || ox_type_class(o->result) == OX_TYPE_VECTOR)
     return false;
   OxOperation placed = *o;
-  unsigned spaces = spaces_of(o->args[0]);
-  if (spaces == 1U << OX_GLOBAL || spaces == 1U << OX_SHARED)
-    placed.args[0] = ox_make_as(l->b, o->args[0], ox_ptr_in(l->b, (unsigned)__builtin_ctz(spaces)));
+  if (spaces_of(o->args[0]) == 1U << OX_GLOBAL)
+    placed.args[0] = ox_make_as(l->b, o->args[0], ox_ptr_in(l->b, OX_GLOBAL));
   return as_ptx(l, &placed);
 }
 

@@ -72,6 +72,13 @@ static bool split_accumulators(OxLlvmRun *run) {
          ox_llvm_run_passes(run, "function(scalarizer<min-bits=32>)");
 }
 
+// LLVM does not see the alignment of a shared variable through a generic pointer, and by itself finds
+// the spaces of pointers only after it has stopped looking at alignments.
+static bool align_shared(OxLlvmRun *run) {
+  return run->job->options.opt_level < OX_O2 || !strstr(run->job->ir.data, "addrspace(3)") ||
+         ox_llvm_run_passes(run, "function(infer-address-spaces,infer-alignment)");
+}
+
 static bool optimize(OxLlvmRun *run) {
   static const char *const pipelines[] = {[OX_O0] = "default<O0>,globaldce",
                                           [OX_O1] = "default<O1>",
@@ -92,7 +99,7 @@ static bool optimize(OxLlvmRun *run) {
     ox_llvm_hint_array_loops(run);
   }
   return run_with_whole_globals(run, pipelines[run->job->options.opt_level]) &&
-         split_accumulators(run) && ox_llvm_mend_late(run);
+         align_shared(run) && split_accumulators(run) && ox_llvm_mend_late(run);
 }
 
 // LLVM 21 does not know `.blocksareclusters`, so the kernels that have it get it here.

@@ -213,7 +213,7 @@ static void only_if(OxBuilder *b, OxValue *condition, OxBlock *after) {
   ox_builder_set_point(b, next, NULL);
 }
 
-// Gives whether the grid has the later block. A small grid goes to `after` first, at little cost.
+// Gives whether the grid is large, and has the later block. A small one may go to `after` at once.
 static OxValue *find_block(Planner *p, const OxOp *kernel, int64_t bytes, OxBlock *after) {
   OxBuilder *b = p->b;
   bool is_x = p->axis == ON_X;
@@ -221,15 +221,18 @@ static OxValue *find_block(Planner *p, const OxOp *kernel, int64_t bytes, OxBloc
   int64_t steps = OX_MAX((1 << AHEAD_LOG) / bytes / OX_MAX(threads, 1), 1);
   OxValue *blocks =
       read_register(b, is_x ? "nvvm.read.ptx.sreg.nctaid.x" : "nvvm.read.ptx.sreg.nctaid.y");
-  only_if(b,
-          ox_make_compare(b, OX_LLVM_UGT, scale(p, blocks, threads, false),
+  if (!threads) // then the rest takes many instructions
+    only_if(b,
+          ox_make_compare(b, OX_LLVM_UGT, scale(p, blocks, false, false),
                           ox_make_int(b, ox_iN(b, 32), steps << LEAST_LOG)),
           after);
   OxValue *ahead = scale(p, ox_make_int(b, ox_iN(b, 32), steps), threads, true);
+  ahead = ox_formula(b, "umax(a, 1)", NULL, &ahead, 1);
   OxValue *own =
       read_register(b, is_x ? "nvvm.read.ptx.sreg.ctaid.x" : "nvvm.read.ptx.sreg.ctaid.y");
-  p->block = ox_formula(b, "add(a, umax(b, 1))", NULL, OX_VALUES(own, ahead));
-  return ox_make_compare(b, OX_LLVM_ULT, p->block, blocks);
+  p->block = ox_make2(b, "llvm.add", own, ahead);
+  return ox_formula(b, "ult(umax(a, shl(b, c)), d)", NULL,
+                    OX_VALUES(p->block, ahead, ox_make_int(b, ox_iN(b, 32), LEAST_LOG), blocks));
 }
 
 // The loads of one block that walk through memory with the threads, one for each array.

@@ -159,8 +159,13 @@ bool ox_gpu_load_image(OxProgram *program, const char *name, const void *bytes, 
 
 void ox_gpu_unload(OxProgram *program) {
   OxGpu *gpu = gpu_of(program);
-  if (program->state && !gpu->cuCtxSetCurrent(gpu->context))
-    gpu->cuModuleUnload(program->state);
+  if (!program->state || gpu->cuCtxSetCurrent(gpu->context))
+    return;
+  // In any other mode, unloading spoils a graph that some stream is capturing.
+  CUstreamCaptureMode mode = OX_CU_STREAM_CAPTURE_MODE_RELAXED;
+  gpu->cuThreadExchangeStreamCaptureMode(&mode);
+  gpu->cuModuleUnload(program->state);
+  gpu->cuThreadExchangeStreamCaptureMode(&mode);
 }
 
 void *ox_gpu_global(OxProgram *program, const char *name, size_t *size) {

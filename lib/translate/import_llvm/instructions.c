@@ -220,9 +220,16 @@ static void read_atomic(Importer *im, const OxOpKind *kind) {
   do
     add_typed(im);
   while (another(im));
-  read_ordering(im, "ordering", "syncscope");
-  if (compares)
-    set_listed(im, "failure_ordering", ORDERINGS);
+  if (im->flags & OX_IMPORT_RELAXED_ATOMICS && take(im, compares ? "seq_cst seq_cst" : "seq_cst")) {
+    ox_set(im->b, "syncscope", ox_string_attr(im->ctx, "device"));
+    ox_set(im->b, "ordering", ox_i64_attr(im->ctx, OX_LLVM_MONOTONIC));
+    if (compares)
+      ox_set(im->b, "failure_ordering", ox_i64_attr(im->ctx, OX_LLVM_MONOTONIC));
+  } else {
+    read_ordering(im, "ordering", "syncscope");
+    if (compares)
+      set_listed(im, "failure_ordering", ORDERINGS);
+  }
   read_alignment(im, "alignment");
 }
 

@@ -167,7 +167,20 @@ CUresult cuLinkComplete(CUlinkState state, void **cubin, size_t *size) {
 }
 CUresult cuLinkDestroy(CUlinkState state) { return 0; }
 
-CUresult cuModuleUnload(CUmodule module) { return IN_CONTEXT(free(module)); }
+static _Thread_local CUstreamCaptureMode capture_mode;
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
+  CUstreamCaptureMode old = capture_mode;
+  capture_mode = *mode;
+  return *mode = old, 0;
+}
+
+CUresult cuModuleUnload(CUmodule module) {
+  if (capture_mode != OX_CU_STREAM_CAPTURE_MODE_RELAXED)
+    abort(); // the driver would spoil any capture that is under way
+  return IN_CONTEXT(free(module));
+}
+
 CUresult cuModuleGetFunctionCount(unsigned *count, CUmodule module) {
   return IN_CONTEXT(*count = 1);
 }
