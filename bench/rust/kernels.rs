@@ -4,7 +4,7 @@
 
 use ox::atomic::{self, Atomic, Ordering::Relaxed};
 use ox::math::Real;
-use ox::matrix::Tile;
+use ox::matrix::Matrix;
 use ox::prelude::*;
 use ox::thread::strided;
 use std::ops::{Mul, Sub};
@@ -64,12 +64,12 @@ pub fn scan(input: &[Quad<u32>], out: &[Slot<Quad<u32>>], quads: u32) {
 pub fn transpose(input: &[f32], out: &[Slot<f32>], n: usize) {
     let (left, top) = (thread::block_idx().x * 32, thread::block_idx().y * 32);
     let (tile, x, y) = (shared!([[f32; 33]; 32]), thread::idx().x, thread::idx().y);
-    let input = Tile::<_, 32, 32>::at(input, n, top, left);
+    let (input, out) = (Matrix::new(input, n, n), Matrix::new(out, n, n));
+    let (input, out) = (input.tile::<32, 32>(top, left), out.tile::<32, 32>(left, top));
     for j in 0..4 {
         unroll!();
         tile[y + 8 * j][x].set(input[(y + 8 * j, x)]);
     }
-    let out = Tile::<_, 32, 32>::at(out, n, left, top);
     group::block().sync();
     for j in 0..4 {
         unroll!();
@@ -94,14 +94,13 @@ pub fn histogram(words: &[u32], bins: &[Atomic<u32>]) {
 
 #[kernel(block = (64, 4), fuse)]
 pub fn stencil(input: &[f32], out: &[Slot<f32>], n: u32) {
-    let (x, y) = (thread::index_2d().col() as u32, thread::index_2d().row() as u32);
-    if x == 0 || y == 0 || x >= n - 1 || y >= n - 1 {
-        return;
-    }
-    let around = Tile::<_, 3, 3>::at(input, n as usize, (y - 1) as usize, (x - 1) as usize);
+    let (at, n) = (thread::index_2d(), n as usize);
+    let (input, out) = (Matrix::new(input, n, n), Matrix::new(out, n, n));
+    // At the grid's edge, the tile around a point does not fit.
+    let [top, left] = [at.row(), at.col()].map(|place| (place as u32).wrapping_sub(1) as usize);
+    let Some(around) = input.get::<3, 3>(top, left) else { return };
     let sum = around[(1, 0)] + around[(1, 2)] + around[(0, 1)] + around[(2, 1)];
-    let new = 0.5 * around[(1, 1)] + 0.125 * sum;
-    out[y as usize * n as usize + x as usize].set(new);
+    out.tile::<3, 3>(top, left)[(1, 1)].set(0.5 * around[(1, 1)] + 0.125 * sum);
 }
 
 #[kernel(block = 256, fuse)]
@@ -216,7 +215,7 @@ pub fn sgemm(a: &[Quad<f32>], b: &[Quad<f32>], c: &[Slot<Quad<f32>>], n: usize) 
         }
         group::block().sync();
     }
-    let c = Tile::<_, 128, 32>::at(c, quads, top, left);
+    let c = Matrix::new(c, n, quads).tile::<128, 32>(top, left);
     for (i, [p, q, r, s, t, u, v, w]) in sums.into_iter().enumerate() {
         unroll!();
         c[(y * 8 + i, x)].set(Quad([p, q, r, s]));

@@ -1,6 +1,6 @@
 //! Writing in parallel without `unsafe`: by a thread's own index, by tiles, by rows, and anywhere.
 
-use ox::matrix::Tile;
+use ox::matrix::Matrix;
 use ox::prelude::*;
 
 #[kernel]
@@ -14,9 +14,9 @@ fn coordinates(mut image: Disjoint2d<(usize, usize)>) {
 /// Each thread turns its own tile of 2 by 2 around. Both tiles are checked once.
 #[kernel]
 fn turn_tiles(from: &[u32], mut to: Disjoint2d<u32, 2, 2>) {
-    let (at, width) = (thread::index_2d(), to.width());
+    let (at, from) = (thread::index_2d(), Matrix::new(from, to.height(), to.width()));
     let Some(mut to) = to.tile_mut(at) else { return };
-    let from = Tile::<_, 2, 2>::at(from, width, 2 * at.row(), 2 * at.col());
+    let from = from.tile::<2, 2>(2 * at.row(), 2 * at.col());
     for (row, col) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
         to[(row, col)] = from[(1 - row, 1 - col)];
     }

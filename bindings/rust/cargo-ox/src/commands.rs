@@ -88,9 +88,11 @@ fn quoted(text: &str) -> String {
 }
 
 fn new(args: &Arguments) -> Result<ExitCode> {
-    let Some(path) = args.0.first().filter(|path| !path.starts_with('-')).map(Path::new) else {
-        return Err("usage: cargo ox new PATH [CARGO'S OPTIONS]".into());
-    };
+    const TAKE_VALUES: [&str; 7] =
+        ["--name", "--vcs", "--edition", "--registry", "--color", "--config", "-Z"];
+    let is_value = |i: usize| i > 0 && TAKE_VALUES.contains(&args.0[i - 1].as_str());
+    let place = (0..args.0.len()).find(|&i| !args.0[i].starts_with('-') && !is_value(i));
+    let path = Path::new(&args.0[place.ok_or("usage: cargo ox new [CARGO'S OPTIONS] PATH")?]);
     let crates = toolchain::unpack_crates()?;
     let status = tool("CARGO", "cargo").args(["new", "--bin"]).args(&args.0).status()?;
     if status.success() {

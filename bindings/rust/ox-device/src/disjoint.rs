@@ -5,7 +5,7 @@
 
 use crate::launch::Parameter;
 use crate::marker;
-use crate::matrix::TileMut;
+use crate::matrix::{Matrix, TileMut};
 use crate::thread::{self, Index, Index2d};
 use core::marker::PhantomData;
 use core::ops;
@@ -105,34 +105,39 @@ unsafe fn every<'a, T: 'a>(
 /// A row-major matrix, in which each thread has one tile of `ROWS` by `COLS` elements: the one at
 /// its [`Index2d`]. The host passes `buffer.rows_mut(width)`.
 pub struct Disjoint2d<'a, T, const ROWS: usize = 1, const COLS: usize = 1> {
-    all: Disjoint<'a, T>,
-    width: usize,
+    all: Matrix<'a, T>,
+    borrow: PhantomData<&'a mut T>,
 }
 
 unsafe impl<T, const ROWS: usize, const COLS: usize> Parameter for Disjoint2d<'_, T, ROWS, COLS> {
     const AXES: usize = 2;
 
     unsafe fn receive(index: u32, _: bool) -> Self {
-        unsafe { Self { all: Disjoint::receive(index, false), width: marker::word(index, 2) } }
+        // The host's `Rows` has sizes below 2^32.
+        let all = unsafe {
+            let (height, width) = (marker::word(index, 1) as u32, marker::word(index, 2) as u32);
+            Matrix::from_raw_parts(marker::pointer(index, false, false).cast(), height, width)
+        };
+        Self { all, borrow: PhantomData }
     }
 }
 
 impl<T, const ROWS: usize, const COLS: usize> Disjoint2d<'_, T, ROWS, COLS> {
     /// The elements in a row.
     pub fn width(&self) -> usize {
-        self.width
+        self.all.width as usize
     }
 
     /// The number of rows.
     pub fn height(&self) -> usize {
-        self.all.len.checked_div(self.width).unwrap_or(0)
+        self.all.height as usize
     }
 
     /// The thread's tile, if all of it lies in the matrix. That is checked here, and only here.
     pub fn tile_mut(&mut self, index: Index2d) -> Option<TileMut<'_, T, ROWS, COLS>> {
         let (row, col) = (index.row().checked_mul(ROWS)?, index.col().checked_mul(COLS)?);
         // SAFETY: tiles at different indices do not overlap, since none crosses the end of a row.
-        unsafe { TileMut::within(self.all.start, self.all.len, self.width, row, col) }
+        Some(unsafe { TileMut::new(self.all.get(row, col)?) })
     }
 }
 
@@ -146,27 +151,31 @@ impl<T> Disjoint2d<'_, T> {
 /// A row-major matrix, in which each block has the row at its index. There, a thread has the column
 /// at its own, and those that follow at distances of a block. The host passes
 /// `buffer.rows_mut(width)`.
-pub struct DisjointRows<'a, T>(Disjoint2d<'a, T>);
+pub struct DisjointRows<'a, T> {
+    all: Disjoint<'a, T>,
+    width: usize,
+}
 
 unsafe impl<T> Parameter for DisjointRows<'_, T> {
     const AXES: usize = 1;
 
     unsafe fn receive(index: u32, _: bool) -> Self {
-        Self(unsafe { Disjoint2d::receive(index, false) })
+        unsafe { Self { all: Disjoint::receive(index, false), width: marker::word(index, 2) } }
     }
 }
 
 impl<T> DisjointRows<'_, T> {
     /// The elements in a row.
     pub fn width(&self) -> usize {
-        self.0.width
+        self.width
     }
 
     /// The thread's elements with their columns. A block past the last row has none.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (usize, &mut T)> {
-        let (row, Disjoint2d { all, width }) = (thread::block_idx().x, &self.0);
-        let exists = width.checked_mul(row + 1).is_some_and(|end| end <= all.len);
-        let start = all.start.wrapping_add(row.wrapping_mul(*width));
+        let (row, Self { all, width }) = (thread::block_idx().x, &*self);
+        // The host's `Rows` has a width below 2^32, so this cannot wrap.
+        let exists = width * (row + 1) <= all.len;
+        let start = all.start.wrapping_add(row * width);
         let first = if exists { thread::idx().x } else { *width };
         // SAFETY: the row is this block's, and its threads begin at different columns.
         unsafe { every(start, *width, first, thread::block_dim().x) }

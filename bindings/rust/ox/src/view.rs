@@ -195,8 +195,10 @@ arguments! {
     [T: Data, C: Cell<Value = T>] &'a [C]: &'a mut Buffer<T>, ViewMut<'a, T> =>
         |it| written(it, 2, 0);
     [T: Data] DisjointRows<'a, T>: Rows<'a, T> => |it| written(it.0, 3, it.1);
-    [T: Data, const R: usize, const C: usize] Disjoint2d<'a, T, R, C>: Rows<'a, T> =>
-        |it| written(it.0, 3, it.1);
+    [T: Data, const R: usize, const C: usize] Disjoint2d<'a, T, R, C>: Rows<'a, T> => |it| {
+        let Rows(ViewMut(view, _), width) = it;
+        View { len: view.len.checked_div(width).unwrap_or(0), ..view }.binding(3, width, true)
+    };
     [B: Boxed] &'a TensorMap<B>: &'a Tensor<'_, B> => |it| Binding {
         passed: Passed::Bytes(it.map.as_ptr(), it.map.len()),
         buffer: std::ptr::without_provenance(it.buffer),

@@ -62,7 +62,7 @@ fn two_tiles(mut out: Disjoint2d<u32, 2, 2>) {
 fn whole_slice(all: &mut [f32]) {} // a kernel cannot take
 
 fn through_a_tile(from: &[f32]) {
-    ox::matrix::Tile::<_, 2, 2>::at(from, 8, 0, 0)[(0, 0)] = 1.0; // cannot assign
+    ox::matrix::Matrix::new(from, 8, 8).tile::<2, 2>(0, 0)[(0, 0)] = 1.0; // cannot assign
 }
 
 // ---- No race or copy can make a bad value ----

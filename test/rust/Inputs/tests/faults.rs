@@ -1,5 +1,6 @@
 //! What a test finds in a kernel without a GPU, and what a launch refuses.
 
+use ox::matrix::Matrix;
 use ox::prelude::*;
 
 #[kernel(block = 64)]
@@ -16,9 +17,11 @@ fn faulty(fault: u32, out: &[Slot<u32>]) {
         4 if t < 32 => group::block().sync(), // half a barrier
         4 => ox::barrier::sync(1, 64),
         5 => out[t].set(t as u32 - 1), // overflow
-        6 => drop(ox::matrix::Tile::<_, 2, 5>::at(out, 8, 0, 4)), // crosses a row
-        7 => drop(ox::matrix::Tile::<_, 2, 2>::at(out, 8, usize::MAX, 0)), // wraps
-        8 => ox::matrix::Tile::<_, 2, 2>::at(out, 8, 0, 0)[(0, t)].set(0), // leaves its tile
+        6 => drop(Matrix::new(out, 8, 8).tile::<2, 5>(0, 4)), // crosses a row
+        7 => drop(Matrix::new(out, 8, 8).tile::<2, 2>(usize::MAX, 0)), // wraps
+        8 => Matrix::new(out, 8, 8).tile::<2, 2>(0, 0)[(0, t)].set(0), // leaves its tile
+        9 => drop(Matrix::new(out, 5, 13)), // too few
+        10 => drop(Matrix::new(out, 1 << 32, 1 << 32)), // too large
         _ => out[t].set(1),
     }
 }
@@ -37,6 +40,8 @@ fn each_fault_is_found_at_its_line() -> ox::Result<()> {
         ("crosses a row", "the tile does not lie within its matrix"),
         ("wraps", "the tile does not lie within its matrix"),
         ("leaves its tile", "the len is 2 but the index is 2"),
+        ("too few", "no matrix of this height and width"),
+        ("too large", "no matrix of this height and width"),
     ];
     for (fault, (comment, message)) in (0..).zip(faults) {
         let error =
@@ -48,7 +53,7 @@ fn each_fault_is_found_at_its_line() -> ox::Result<()> {
             "{error}"
         );
     }
-    device.run(Shape::blocks(1), faulty(9, &mut out))?;
+    device.run(Shape::blocks(1), faulty(99, &mut out))?;
     assert_eq!(out.to_vec()?, [1; 64]);
     Ok(())
 }
@@ -94,8 +99,8 @@ fn bad_shapes_are_refused() -> ox::Result<()> {
 fn bad_buffers_are_refused() -> ox::Result<()> {
     let (device, other) = (Device::new()?, Device::new()?);
     let (mut theirs, mut empty) = (other.zeros::<u32>(64)?, device.zeros::<u32>(0)?);
-    refused(device.run(Shape::blocks(1), faulty(9, &mut theirs)), "another `Device`");
-    refused(device.run(Shape::blocks(1), faulty(9, &mut empty)), "the len is 0");
+    refused(device.run(Shape::blocks(1), faulty(99, &mut theirs)), "another `Device`");
+    refused(device.run(Shape::blocks(1), faulty(99, &mut empty)), "the len is 0");
     refused(
         other.stream()?.copy(&mut theirs, &other.upload(&[1])?),
         "cannot copy 1 elements to 64",
@@ -103,7 +108,7 @@ fn bad_buffers_are_refused() -> ox::Result<()> {
     refused(theirs.on_host(), "only a pinned or a managed buffer");
     refused(device.zeros::<u64>(usize::MAX), "too large");
     refused(Device::open("tpu"), "tpu");
-    device.run(Shape::threads(0), faulty(9, &mut empty))
+    device.run(Shape::threads(0), faulty(99, &mut empty))
 }
 
 #[test]
