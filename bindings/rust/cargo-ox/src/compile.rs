@@ -2,7 +2,7 @@
 
 use crate::extract::{self, Extracted, Group};
 use crate::image::{self, Entry, Image, Program};
-use crate::llvm::{self, *};
+use crate::llvm::*;
 use crate::ox::{self, Context};
 use crate::toolchain::Rustc;
 use crate::{Result, wrapper};
@@ -112,7 +112,6 @@ fn pack(bytes: &[u8]) -> Result<Vec<u8>> {
 }
 
 pub fn object(rustc: &Rustc, bitcode: &[PathBuf], is_test: bool) -> Result<Vec<u8>> {
-    llvm::open(&rustc.llvm)?;
     let debug = std::env::var_os(wrapper::DEBUG).is_some();
     let all = extract::extract(rustc, bitcode, debug)?;
     let compiled = compile_all(rustc, &all, debug)?;

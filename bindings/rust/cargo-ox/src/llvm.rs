@@ -28,6 +28,8 @@ pub const PRIVATE: u32 = 9;
 unsafe extern "C" {
     fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void;
     fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
+    /// The first field of a `Dl_info` is the path of the library.
+    fn dladdr(address: usize, about: &mut [*const c_char; 4]) -> c_int;
     fn dlerror() -> *const c_char;
 }
 
@@ -230,14 +232,17 @@ pub fn bytes<'a>(start: *const u8, size: usize) -> &'a [u8] {
     if size == 0 { &[] } else { unsafe { std::slice::from_raw_parts(start, size) } }
 }
 
-pub fn open(path: &str) -> Result<()> {
+/// Loads libLLVM by its path or its bare name, and gives the path.
+pub fn open(name: &str) -> Result<String> {
     const LAZY: c_int = 1;
-    let library = unsafe { dlopen(c(path).as_ptr(), LAZY) };
+    let library = unsafe { dlopen(c(name).as_ptr(), LAZY) };
     if library.is_null() {
         return Err(format!("cannot load rustc's LLVM: {}", string(unsafe { dlerror() })).into());
     }
     LIBRARY.get_or_init(|| library as usize);
-    Ok(())
+    let mut about = [null(); 4];
+    unsafe { dladdr(symbol("LLVMContextCreate"), &mut about) };
+    Ok(string(about[0]))
 }
 
 /// `family` is LLVM's name for the triple's back end.

@@ -1,6 +1,6 @@
 //! Finds what belongs to a rustc, and unpacks the files that this program carries.
 
-use crate::Result;
+use crate::{Result, llvm};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -62,13 +62,14 @@ fn file_in(folder: &Path, start: &str, end: &str) -> Option<PathBuf> {
 }
 
 pub struct Rustc {
-    /// The libLLVM that it uses, which is sure to read its bitcode.
+    /// The path of the libLLVM that it uses, which is sure to read its bitcode.
     pub llvm: String,
     /// The folder of its standard libraries.
     libraries: PathBuf,
 }
 
 impl Rustc {
+    /// Also loads that libLLVM.
     pub fn find(rustc: &str) -> Result<Self> {
         let folders =
             output_of(Command::new(rustc).args(["--print=sysroot", "--print=target-libdir"]))?;
@@ -89,7 +90,7 @@ impl Rustc {
                     .map_or(name, |path| path.display().to_string())
             }
         };
-        Ok(Self { llvm, libraries: libraries.into() })
+        Ok(Self { llvm: llvm::open(&llvm)?, libraries: libraries.into() })
     }
 
     /// The names of the standard libraries but `core`, each before those that it uses.
