@@ -27,6 +27,7 @@ struct CUfunc_st {
 struct CUmod_st {
   struct CUfunc_st function;
   int counter;
+  void *report; // where a Rust kernel would describe a panic
 };
 
 static _Thread_local CUcontext current;
@@ -197,6 +198,8 @@ CUresult cuModuleEnumerateFunctions(CUfunction *functions, unsigned count, CUmod
 
 CUresult cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *size, CUmodule module,
                               const char *name) {
+  if (strcmp(name, "ox_report") == 0)
+    return IN_CONTEXT((*size = sizeof module->report, *address = (uintptr_t)&module->report));
   if (strcmp(name, "counter") != 0)
     return NOT_FOUND;
   *size = sizeof module->counter;

@@ -85,7 +85,7 @@ impl Device {
     }
 
     /// Gives each thread of a GPU at least this much stack. A kernel that recurses or calls through
-    /// pointers gets 4 KB by itself.
+    /// pointers gets 4 KB by itself, besides room for one call of each function.
     pub fn reserve_stack(&self, bytes: usize) -> Result<()> {
         self.shared().lock().reserve_stack(bytes)
     }

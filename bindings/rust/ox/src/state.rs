@@ -99,6 +99,16 @@ unsafe extern "C" fn print(_: Raw, text: *const u8, size: usize) {
     }
 }
 
+/// The stack for code whose calls the driver cannot follow: room for the locals of all functions at
+/// once, and 4 KB for saved registers and recursion. Printing a float alone takes more than 4 KB.
+fn stack_for(ptx: &str) -> usize {
+    let size = |line: &str| {
+        let (_, rest) = line.trim_start().strip_prefix(".local")?.split_once('[')?;
+        rest.split_once(']')?.0.parse::<usize>().ok()
+    };
+    4096 + ptx.lines().filter_map(size).sum::<usize>()
+}
+
 impl State {
     /// A panic is why everything after it fails, so it comes before what libox said.
     fn explain(&self, mut diagnostics: String) -> Error {
@@ -194,8 +204,8 @@ impl State {
                     null_mut(),
                 ))?;
             }
-            if program.needs_stack {
-                self.reserve_stack(4096)?;
+            if let (true, Ok(ptx)) = (program.needs_stack, program.ptx) {
+                self.reserve_stack(stack_for(ptx))?;
             }
             Ok(loaded)
         }

@@ -1,5 +1,4 @@
 //! The part of libox's C API that this crate calls. `cargo ox` links the library in.
-#![allow(dead_code)]
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 
