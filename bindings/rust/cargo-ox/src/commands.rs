@@ -19,6 +19,7 @@ usage: cargo ox COMMAND [OPTIONS] [CARGO'S OPTIONS] [-- ARGUMENTS]
   run         Run on the first GPU, or on the CPU if there is none.
   test        Run the tests, whose kernels the CPU checks for races.
   bench       Run the benchmarks.
+  install     Install a program.
   inspect     Print the kernels' PTX.
   pipeline    Write a page that shows each stage of a kernel beside its Rust lines.
   sanitize    Run under compute-sanitizer, or on the checking CPU if there is no GPU.
@@ -30,7 +31,7 @@ usage: cargo ox COMMAND [OPTIONS] [CARGO'S OPTIONS] [-- ARGUMENTS]
                     the oldest that has its instructions.
   --device=NAME     What Device::new() opens: auto, gpu, gpu:N, cpu or check.
   --kernel=NAME     inspect, pipeline: only this kernel, or `exports` for the #[device] functions.
-  --emit=FORMAT     inspect: ptx, oxir, llvm-ir, ltoir, cubin or sass.
+  --emit=FORMAT     inspect: ptx, oxir, llvm-ir, nvvm-ir, ltoir, cubin or sass.
   -o FILE           inspect, pipeline: where to write.
   --tool=NAME       sanitize: memcheck, racecheck, initcheck or synccheck.
 ";

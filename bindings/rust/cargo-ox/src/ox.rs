@@ -61,8 +61,8 @@ const ENUM: u32 = 8;
 
 pub const PTX: u32 = 0;
 /// OxFormat, by the names that `--emit` takes.
-pub const FORMATS: [(&str, u32); 5] =
-    [("ptx", PTX), ("cubin", 1), ("llvm-ir", 3), ("ltoir", 5), ("sass", 6)];
+pub const FORMATS: [(&str, u32); 6] =
+    [("ptx", PTX), ("cubin", 1), ("llvm-ir", 3), ("nvvm-ir", 4), ("ltoir", 5), ("sass", 6)];
 pub const LINE_INFO: u64 = 1 << 4;
 pub const DEBUG: u64 = 1 << 5;
 pub const RELOCATABLE: u64 = 1 << 8;

@@ -186,3 +186,43 @@ fn apart(x: f32, y: f32, mut out: Disjoint<f32>) {
 fn floats_are_not_fused() {
     assert_eq!(result!(apart, 1.0 + 2f32.powi(-12), 1.0 + 2f32.powi(-11)), 0.0);
 }
+
+#[kernel]
+fn pointers(at: usize, mut out: Disjoint<[u8; 8]>) {
+    let mut bytes = [1, 2, 3, 4, 5, 6, 7, 8];
+    let start = bytes.as_mut_ptr();
+    unsafe {
+        start.copy_to_nonoverlapping(start.add(at), 3);
+        start.write_volatile(start.add(at).offset_from(start) as u8);
+        start.add(1).cast::<u16>().write_unaligned(0x0a09);
+    }
+    out[thread::index()] = bytes;
+}
+
+#[test]
+fn raw_pointers() {
+    assert_eq!(result!(pointers, 5), [5, 9, 10, 4, 5, 1, 2, 3]);
+}
+
+#[inline(never)]
+fn greatest(x: u32) -> u32 {
+    group::block().reduce(x, u32::max)
+}
+
+/// The host's optimiser would copy the call into both arms of the branch around it.
+#[kernel(block = 64)]
+fn waits_within(which: usize, mut out: Disjoint<u32>) {
+    let own = Some(thread::idx().x as u32).filter(|t| t % 5 == 0);
+    let both: [&dyn Fn(u32) -> u32; 2] = [&|x| group::warp().sum(x), &greatest];
+    let most = both[which](own.unwrap_or(0));
+    out[thread::index()] = own.map_or(0, |own| most - own);
+}
+
+#[test]
+fn barriers_in_functions_that_are_not_inlined() -> ox::Result<()> {
+    let device = Device::new()?;
+    let mut out = device.zeros(64)?;
+    device.run(Shape::blocks(1), waits_within(1, &mut out))?;
+    assert_eq!(out.to_vec()?, Vec::from_iter((0..64).map(|t| if t % 5 == 0 { 60 - t } else { 0 })));
+    Ok(())
+}
