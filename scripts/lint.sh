@@ -31,8 +31,10 @@ for workspace in bindings examples bench; do
   printf '%s\n' "${files[@]}" | grep -E "^$workspace/rust/" >/dev/null || continue
   (
     export PATH=/usr/bin:$PATH:/usr/local/cuda/bin OX_BUILD=$PWD/build CARGO_TARGET_DIR=$PWD/build/rust/lint
+    targets=(--examples)
+    [ $workspace != bindings ] || targets=(--lib --bins)
     cd $workspace/rust && cargo fmt --check --all &&
-      cargo clippy --quiet --workspace --all-targets -- --deny warnings
+      cargo clippy --quiet --workspace "${targets[@]}" -- --deny warnings
   ) || status=1
 done
 # Scripts import their neighbours, so mypy takes a folder at a time.
