@@ -366,6 +366,15 @@ const OxFault ox_fault_nvvm_atomics = {"nvvm-atomics", OX_FOR_NVVM | OX_FOR_DIRE
                                              {"atomicrmw", .rewrite = rare_as_ptx},
                                              {"fence", .rewrite = fence_as_ptx})};
 
+static bool thread_fence_as_ptx(OxLegaliser *l, const OxOperation *o) {
+  const char *scope = ox_attr_bytes(ox_op_attr(o->op, "syncscope"));
+  return scope && strcmp(scope, "singlethread") == 0 && fence_as_ptx(l, o);
+}
+
+// LLVM gives up on a fence that only restrains the compiler, such as Rust's `compiler_fence`.
+const OxFault ox_fault_thread_fences = {"thread-fences", OX_FOR_LLVM,
+                                        RULES({"fence", .rewrite = thread_fence_as_ptx})};
+
 static bool update_in_loop(OxLegaliser *l, const OxOperation *o) {
   OxType *bits = ox_iN(l->b, (unsigned)ox_llvm_bits(l->layout, o->result));
   Atomic a = {l};

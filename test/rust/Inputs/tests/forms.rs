@@ -124,6 +124,7 @@ fn drops_pointers_to_functions_and_statics() {
         let guard = Doubles(place);
         let add: &dyn Fn(u64) -> u64 = &|x| core::hint::black_box(x) + unsafe { TOTAL };
         core::hint::spin_loop();
+        core::sync::atomic::compiler_fence(core::sync::atomic::Ordering::SeqCst);
         *guard.0 = add(STEPS[step](1));
         unsafe { TOTAL += "12".parse::<u64>().unwrap() };
     }
