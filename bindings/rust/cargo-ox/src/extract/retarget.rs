@@ -49,7 +49,9 @@ pub fn retarget(unit: &Unit) -> Result<()> {
             }
         }
     }
-    unit.passes(unit.module, "function(lower-invoke,unreachableblockelim)")?;
+    // rustc gives a loop that ends in an `if` two back edges. Once it has phis, LLVM would split it
+    // into two loops, neither of which can be unrolled. So its edges are joined while it has none.
+    unit.passes(unit.module, "function(lower-invoke,unreachableblockelim,loop-simplify)")?;
     let defined = unit.module.functions().into_iter().filter(|function| function.is_defined());
     defined.for_each(|function| SetPersonalityFn(function, NONE));
     unit.passes(unit.module, "globaldce")
