@@ -90,15 +90,17 @@ bool ox_ll_is_used_list(const OxOp *op) {
          !strcmp(ox_attr_bytes(ox_symbol_name(op)), "llvm.used");
 }
 
-// The host reaches kernels, and globals in global and constant memory, by their names.
+// The host reaches kernels, and globals in global and constant memory, by their names. One that
+// names no space lies in global memory.
 static bool is_for_host(const OxOp *op) {
-  enum { GLOBAL = 1, CONSTANT = 4 };
+  enum { GENERIC = 0, GLOBAL = 1, CONSTANT = 4 };
   if (ox_llvm_op(op) == OX_LLVM_FUNC)
     return ox_op_body(op) && ox_is_kernel(op);
   if (ox_llvm_op(op) != OX_LLVM_GLOBAL || ox_get_int(op, "linkage") != OX_LLVM_EXTERNAL)
     return false;
   int64_t space = ox_get_int(op, "addr_space");
-  return (space == GLOBAL || space == CONSTANT) && (ox_op_body(op) || ox_get(op, "value"));
+  return (space == GENERIC || space == GLOBAL || space == CONSTANT) &&
+         (ox_op_body(op) || ox_get(op, "value"));
 }
 
 static void put_used(Writer *w, const OxOp *symbol, size_t index) {

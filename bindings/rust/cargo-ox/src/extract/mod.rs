@@ -174,7 +174,8 @@ fn group(unit: &Unit, kernels: Vec<Kernel>, exports: &[String]) -> Result<Group>
     let report = GetNamedGlobal(module, c(REPORT).as_ptr()).get();
     SetLinkage(GetNamedFunction(module, c(FAIL_ON_CPU).as_ptr()), INTERNAL);
     match report {
-        Some(report) => SetLinkage(report, WEAK),
+        // Link-time optimisation would drop a weak variable, but the host must find a kernel's.
+        Some(report) => SetLinkage(report, if kernels.is_empty() { WEAK } else { EXTERNAL }),
         None => unit.passes(module, "globaldce")?,
     }
     let needs_stack = reach::stack_is_unknown(module);
