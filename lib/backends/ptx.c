@@ -14,7 +14,29 @@ static void unmark_debug(OxBuffer *ptx) {
   ptx->size -= strlen(", debug");
 }
 
+// After a branch to a trap, ptxas no longer counts on a warp staying together, and moves uniform
+// values into each thread's registers. A trap with a guard costs no such thing. LLVM's labels are
+// unique, and one that has a source line is not followed by the trap at once, so its branches stay.
+static void guard_traps(OxJob *job, OxBuffer *ptx) {
+  static const char trap[] = ":\n\ttrap; exit;", branch[] = " bra \t$L__BB";
+  char *text = (char *)ox_buffer_string(ptx);
+  OxMap *traps = ox_map_create(job->arena);
+  for (char *end = text; (end = strstr(end, trap)); end++) {
+    const char *start = memrchr(text, '\n', (size_t)(end - text));
+    if (start)
+      ox_map_set(traps, ox_bytes_attr(job->ctx, start + 1, (size_t)(end - start - 1)), job);
+  }
+  for (char *at = text; (at = strstr(at, branch)); at++) {
+    char *label = strchr(at, '$'), *end = label + strcspn(label, ";");
+    if (ox_map_get(traps, ox_bytes_attr(job->ctx, label, (size_t)(end - label))))
+      memcpy((char *)memset(at, ' ', (size_t)(end - at)) + (end - at) - 4, "trap", 4); // NOLINT
+  }
+}
+
 void ox_finish_ptx(OxJob *job, OxBuffer *ptx) {
+  if (job->target.reader & OX_FOR_LLVM && job->options.opt_level != OX_O0 &&
+      strstr(ox_buffer_string(ptx), "trap;"))
+    guard_traps(job, ptx);
   ox_mend_ptx(ptx, job->target.reader);
   unsigned stated = OX_MAX(job->ptx_version, ox_ptx_version_of(ox_buffer_span(ptx)));
   ox_set_ptx_version(ptx, job->options.ptx_version

@@ -261,6 +261,13 @@ static void branch_to_label(Emitter *e, Part condition, bool when, uint32_t labe
 // the edge is taken or not. ptxas then turns more short branches into predicates.
 static void jump_if(Emitter *e, Part condition, bool when, size_t successor) {
   const OxBlock *target = ox_op_successor(e->op, successor);
+  // A branch to the trap would make ptxas doubt that a warp stays together, but it has the trap's
+  // line.
+  if (ox_llvm_op(ox_block_first(target)) == OX_LLVM_TRAP &&
+      !ox_job_has(e->job, OX_COMPILE_LINE_INFO)) {
+    LINE(e, when ? "@$ trap;" : "@!$ trap;", ox_in_register(e, condition));
+    return;
+  }
   if (!ox_block_arg_count(target) || !e->is_written[ox_block_id(target)]) {
     pass_arguments(e, successor);
     branch_to_label(e, condition, when, ox_block_id(target));

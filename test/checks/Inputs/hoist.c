@@ -6,7 +6,7 @@
 
 typedef uint64_t Word;
 typedef Word Function(const Word *s, Word length, Word a, Word b, Word c);
-Function straight, guarded_division, across_effects, strided, scaled, narrow, search;
+Function straight, guarded_division, across_effects, strided, scaled, narrow, search, implied;
 
 static sigjmp_buf trapped;
 static Word observed;
@@ -63,6 +63,14 @@ ORACLE(search) {
   return a;
 }
 
+ORACLE(implied) {
+  Word sum = 0;
+  REQUIRE(a <= a + b && a + b <= length);
+  for (Word i = c; i < b; i++)
+    sum += s[a + i] * AT(i);
+  return sum;
+}
+
 static Word outcome(Function *function, Word length, Word a, Word b, Word c) {
   static const Word data[] = {3, 9, 0, 6, 1, 12, 4, 2, 7, 5};
   observed = 0;
@@ -93,5 +101,6 @@ int main(void) {
   sigaction(SIGILL, &action, NULL);
   sigaction(SIGTRAP, &action, NULL);
   return COMPARE(straight) || COMPARE(guarded_division) || COMPARE(across_effects) ||
-         COMPARE(strided) || COMPARE(scaled) || COMPARE(narrow) || COMPARE(search);
+             COMPARE(strided) || COMPARE(scaled) || COMPARE(narrow) || COMPARE(search),
+         COMPARE(implied);
 }

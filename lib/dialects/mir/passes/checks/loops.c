@@ -21,7 +21,8 @@ typedef struct Range {
   OxOp *checks[MAX_CHECKS];
   size_t count;
   unsigned budget;
-  bool subtracts; // some index may wrap below zero
+  bool subtracts;   // some index may wrap below zero
+  bool has_dropped; // a check that the loop makes needless
 } Range;
 
 // ---- Finding the checks ----
@@ -114,6 +115,22 @@ static bool can_hoist(Range *r, OxOp *op) {
          trend_of(r, ox_op_operand(op, 1)) == RISING;
 }
 
+// Whether the check repeats the loop's own test: the counter is the index, and the bound the
+// length.
+static bool is_implied(const Range *r, const OxOp *check) {
+  const OxValue *slice = ox_op_operand(check, 0), *bound = r->exit.bound;
+  const OxOp *length = ox_value_op(bound), *part = ox_value_op(slice);
+  if (ox_op_operand(check, 1) != r->exit.counter)
+    return false;
+  if (mir_op(length) == MIR_LEN && ox_op_operand(length, 0) == slice)
+    return true;
+  const OxOp *end = mir_op(part) == MIR_SUBSLICE ? ox_value_op(ox_op_operand(part, 2)) : NULL;
+  for (size_t i = 0; i < 2 && mir_op(end) == MIR_ADD && ox_get(part, "checked"); i++)
+    if (ox_op_operand(end, i) == ox_op_operand(part, 1) && ox_op_operand(end, !i) == bound)
+      return true; // had the sum wrapped, the slice's own check would have failed
+  return false;
+}
+
 static bool find_checks(Range *r, const OxDomTree *tree, const OxLoops *loops) {
   OxBlock *header = ox_loop_blocks(r->loop)[0];
   size_t cursor = 0;
@@ -123,7 +140,9 @@ static bool find_checks(Range *r, const OxDomTree *tree, const OxLoops *loops) {
   for (OxBlock *block = find_edges(r, tree); block && block != header;
        block = ox_dom_parent(tree, block))
     OX_EACH_OP(op, block)
-      if (r->count < MAX_CHECKS && can_hoist(r, op))
+      if (ox_is_index_check(op) && is_implied(r, op))
+        r->has_dropped = ox_op_set_attr(op, "checked", NULL);
+      else if (r->count < MAX_CHECKS && can_hoist(r, op))
         r->checks[r->count++] = op;
   return r->count;
 }
@@ -228,6 +247,7 @@ bool ox_hoist_loop_checks(OxPass *pass, OxRegion *region) {
       hoist(&r);
       changed = true;
     }
+    changed |= r.has_dropped;
   }
   if (changed)
     ox_pass_invalidate(pass);
