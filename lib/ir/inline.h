@@ -565,6 +565,12 @@ OX_QUICK OxAttr *ox_parser_get(const OxParser *p, const char *name) {
   return ox_parser_attr_at(p, ox_slot(ox_parser_kind(p), name));
 }
 
+/// About how many blocks a function has, without a walk: the verifier has numbered them.
+static inline size_t ox_guess_blocks(const OxOp *op) {
+  const OxBlock *last = ox_region_last(ox_op_region(op, 0));
+  return last ? (uint32_t)(last->id + 1) : 0;
+}
+
 /// False only if no op of the region has regions.
 static inline bool ox_region_nests(const OxRegion *region) { return region->nests; }
 

@@ -53,6 +53,9 @@ static bool verify_body(OxOp *op, const char *terminator) {
   const OxBlock *entry = ox_op_body(op);
   size_t first = gpu_own_arguments(op), shared = gpu_workgroup_count(op);
   size_t count = ox_block_arg_count(entry);
+  const OxAttr *stated = ox_op_attr(op, "workgroup_attributions");
+  if (stated && ox_attr_type(stated) != ox_int_type(ox_op_context(op), 64, OX_SIGNLESS))
+    return ox_op_error(op, "needs 'workgroup_attributions' to be an i64");
   if (!entry || count < first || count - first < shared)
     return ox_op_error(op, "needs a body with %zu arguments, and then its workgroup memory", first);
   for (size_t i = 0; i < count; i++) {

@@ -127,9 +127,7 @@ void ox_print_symbols(OxPrinter *p, const OxBlock *block) {
   size_t blocks = 0, budget = 2048;
   OX_EACH_OP(op, block) {
     OX_PUSH(team.arena, team.jobs, (Job){.op = op});
-    blocks++;
-    for (const OxBlock *inner = ox_op_body(op); inner; inner = inner->next)
-      blocks++;
+    blocks += 1 + ox_guess_blocks(op);
     if (blocks >= budget || !op->next) {
       size_t bytes = print_batch(p, &team);
       budget = OX_MIN(blocks * 4, blocks * BATCH_BYTES / (bytes + 1) * ctx->threads / 2 + 1);

@@ -316,8 +316,7 @@ static bool join(Job *job) {
   bool ok = true;
   OX_EACH_OP(op, ox_op_body(module)) {
     OX_PUSH(job->arena, job->pieces, (Piece){.op = op});
-    for (const OxBlock *block = ox_op_body(op); block; block = ox_block_next(block))
-      blocks++;
+    blocks += 1 + ox_guess_blocks(op);
     if (blocks >= (size_t)BLOCKS_A_THREAD * ox_context_threads(ox_op_context(op)) ||
         !ox_op_next(op)) {
       ok &= join_pieces(job, ops == FEW_OPS);

@@ -101,6 +101,6 @@ int main(void) {
   sigaction(SIGILL, &action, NULL);
   sigaction(SIGTRAP, &action, NULL);
   return COMPARE(straight) || COMPARE(guarded_division) || COMPARE(across_effects) ||
-             COMPARE(strided) || COMPARE(scaled) || COMPARE(narrow) || COMPARE(search),
+         COMPARE(strided) || COMPARE(scaled) || COMPARE(narrow) || COMPARE(search) ||
          COMPARE(implied);
 }
