@@ -1,7 +1,9 @@
 """Running and timing whole processes."""
 
+import re
 import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -41,6 +43,19 @@ def peak_megabytes(command: Command) -> float:
         stderr=subprocess.PIPE,
     )
     return int(done.stderr.split()[-1]) / 1024
+
+
+def million_instructions(opt: Path, step: str, module: Path) -> float:
+    """What ox-opt spends on parsing, verifying, printing or one pass, as Valgrind counts it."""
+    # The tool reads its clock before each of these, which ends a part of the profile.
+    parts = ["start", "parse", "verify", "passes", "print"]
+    part, flags = (step, []) if step in parts else ("passes", [f"--{step}"])
+    with tempfile.TemporaryDirectory() as folder:
+        counter = ["valgrind", "-q", "--tool=callgrind", "--dump-before=tool_clock"]
+        counter.append(f"--callgrind-out-file={folder}/part")
+        output(*counter, opt, "--threads=1", "--verify-each=false", *flags, module)
+        profile = Path(f"{folder}/part.{parts.index(part) + 1}").read_text()
+    return int(re.findall(r"^totals: (\d+)", profile, re.MULTILINE)[0]) / 1e6
 
 
 @dataclass

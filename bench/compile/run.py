@@ -5,13 +5,15 @@ import argparse
 import os
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
 import chart
 import modules
 import warm
-from measure import Command, Timer, output, peak_megabytes, pipeline
+from measure import Command, Timer, million_instructions, output, peak_megabytes, pipeline
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
@@ -22,13 +24,19 @@ WORK = {
     "mem2reg": ["--mem2reg"],
     "mem2reg, canonicalize, cse": ["--mem2reg", "--canonicalize", "--cse"],
 }
-# The passes that make a pass's input in `scaling`, where they are not sroa and mem2reg.
-BEFORE = {
-    "sroa": "",
-    "mem2reg": "sroa",
-    "lower-to-llvm": "",
-    "convert-nvvm-to-llvm": "lower-to-llvm",
-    "raise-to-nvvm": "lower-to-llvm,convert-nvvm-to-llvm",
+# A step's input in `scaling`. The first pattern that fits gives the generator, and the passes
+# that usually run before.
+INPUTS = {
+    "parse|verify|print|sroa|lower-to-llvm": (modules.mir, ""),
+    "mem2reg": (modules.mir, "sroa"),
+    "canonicalize|cse|(symbol-)?dce|sccp|licm|inline|unroll|keep-variables|hoist-checks"
+    "|expand-collectives|prune-branches": (modules.mir, "sroa,mem2reg"),
+    "free-locals|convert-nvvm-to-llvm": (modules.mir, "lower-to-llvm"),
+    "raise-to-nvvm": (modules.mir, "lower-to-llvm,convert-nvvm-to-llvm"),
+    "reconcile-unrealized-casts": (modules.standard, "convert-arith-to-llvm"),
+    "convert-cf-to-llvm": (modules.standard, "convert-scf-to-cf"),
+    ".*(to-llvm|to-cf|memref|gpu|expand-).*": (modules.standard, ""),
+    ".*": (modules.mir, "sroa,mem2reg,lower-to-llvm"),
 }
 Row = list[str]
 
@@ -239,25 +247,20 @@ class Benchmark:
             yield [f"{count:,}", number(in_pass), *map(number, times), "not run"][:4]
 
     def scaling(self) -> Iterator[Row]:
-        """Each step on ten times the input, on one thread, in milliseconds"""
+        """Each step on ten times the input, in millions of instructions"""
         yield ["Step", "Many functions", "Ten times as many", "Ratio"] + [
             *("One function", "Ten times as long", "Ratio")
         ]
-        size = self.sized(1000)
+        size = self.sized(200)
         shapes = [(size, 1), (10 * size, 1), (1, size), (1, 10 * size)]
-        written = [modules.mir(self.folder, *shape) for shape in shapes]
-
-        def row(step: str, times: list[dict[str, float]]) -> Row:
-            a, b, c, d = (max(each[step], 1e-3) for each in times)
-            return [step, *versus(a, b), *versus(c, d)]
-
-        plain = [self.timer.steps(self.opt, module) for module in written]
-        yield from (row(step, plain) for step in ("parse", "verify", "print"))
         passes = output(self.opt, "--help").partition("\nPasses")[2]
-        for name in re.findall(r"^  --(\S+)", passes, re.MULTILINE):
-            before = BEFORE.get(name, "sroa,mem2reg")
-            inputs = [self.after(before, module) for module in written]
-            yield row(name, [self.timer.steps(self.opt, f"--{name}", each) for each in inputs])
+        for step in ["parse", "verify", "print", *re.findall(r"^  --(\S+)", passes, re.MULTILINE)]:
+            if re.search(self.options.work, step):
+                make, before = next(row for key, row in INPUTS.items() if re.fullmatch(key, step))
+                inputs = [self.after(before, make(self.folder, *shape)) for shape in shapes]
+                with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+                    a, b, c, d = pool.map(partial(million_instructions, self.opt, step), inputs)
+                yield [step, *versus(a, b), *versus(c, d)]
 
 
 SECTIONS = ["tools", "small", "direct", "standard", "api", "lowering", "stages", "slots", "scaling"]
@@ -269,7 +272,7 @@ def parse_options() -> argparse.Namespace:
     add("sections", nargs="*", default=SECTIONS, help=f"any of {', '.join(SECTIONS)}")
     add("--build", type=Path, default=ROOT / "build", help="a Release build of ox")
     add("--modules", default="stb,stb-g,libdevice,cub,generated", help="these, or your own files")
-    add("--work", default="", help="a pattern that picks rows of `tools`")
+    add("--work", default="", help="a pattern that picks rows of `tools` and `scaling`")
     add("--backend", default="direct", help="ox's back end for the kernel of `standard`")
     add("--rounds", type=int, default=5, help="runs to take the median of")
     add("--scale", type=float, default=1, help="multiplies the sizes of generated modules")

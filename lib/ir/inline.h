@@ -565,6 +565,9 @@ OX_QUICK OxAttr *ox_parser_get(const OxParser *p, const char *name) {
   return ox_parser_attr_at(p, ox_slot(ox_parser_kind(p), name));
 }
 
+/// ox_run_passes() without verifying. On a function, it does not look at the rest of the module.
+bool ox_run_unverified(OxOp *op, const char *text);
+
 /// About how many blocks a function has, without a walk: the verifier has numbered them.
 static inline size_t ox_guess_blocks(const OxOp *op) {
   const OxBlock *last = ox_region_last(ox_op_region(op, 0));

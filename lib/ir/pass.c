@@ -170,7 +170,7 @@ static bool run_below(Range range, OxOp *op, const char *anchor) {
         if (ox_op_has_trait(inner, OX_ISOLATED) && ox_op_body(inner) &&
             (strcmp(anchor, "any") == 0 || ox_op_is(inner, anchor)))
           OX_PUSH(arena, ops, inner);
-  if (ox_op_has_trait(op, OX_SYMBOL_TABLE))
+  if (range.pipeline->verify && ox_op_has_trait(op, OX_SYMBOL_TABLE))
     range.symbols = ox_symbol_table_create(arena, op);
   range.ops = ops.items;
   range.depth++;
@@ -223,7 +223,8 @@ static bool run_required(Range range, OxOp *op) {
 
 static bool run_all(void *data) {
   OxPipeline *pipeline = ((Run *)data)->pipeline;
-  OxOp *op = ((Run *)data)->op, *table = ox_op_ancestor(op, OX_SYMBOL_TABLE);
+  OxOp *op = ((Run *)data)->op;
+  OxOp *table = pipeline->verify ? ox_op_ancestor(op, OX_SYMBOL_TABLE) : NULL;
   OxArena *arena = ox_arena_create(pipeline->ctx);
   Range range = {pipeline, .symbols = table ? ox_symbol_table_create(arena, table) : NULL};
   size_t stride = pipeline->observer ? 1 : pipeline->steps.count;
@@ -246,9 +247,16 @@ bool ox_pipeline_run(OxPipeline *pipeline, OxOp *op) {
   return pipeline && op && ox_protect(pipeline->ctx, run_all, &(Run){pipeline, op});
 }
 
-bool ox_run_passes(OxOp *op, const char *text) {
+static bool run_text(OxOp *op, const char *text, bool verify) {
   OxPipeline *pipeline = op ? ox_pipeline_create(op->props->kind->ctx) : NULL;
-  bool ok = pipeline && ox_pipeline_add(pipeline, text) && ox_pipeline_run(pipeline, op);
+  if (!pipeline)
+    return false;
+  pipeline->verify = verify;
+  bool ok = ox_pipeline_add(pipeline, text) && ox_pipeline_run(pipeline, op);
   ox_pipeline_destroy(pipeline);
   return ok;
 }
+
+bool ox_run_passes(OxOp *op, const char *text) { return run_text(op, text, true); }
+
+bool ox_run_unverified(OxOp *op, const char *text) { return run_text(op, text, false); }

@@ -51,7 +51,7 @@ static void list_passes(void *data) {
   const OxPassDef *pass;
   puts("\nPasses, which run in the order given (--pass or --pass='option=value ...'):");
   for (size_t i = 0; (pass = ox_pass_at(((Options *)data)->ctx, i)); i++) {
-    printf("  --%-28s%s\n", pass->name, pass->summary ? pass->summary : "");
+    printf("  --%-27s %s\n", pass->name, pass->summary ? pass->summary : "");
     if (pass->options)
       printf("%32sOptions: %s\n", "", pass->options);
   }

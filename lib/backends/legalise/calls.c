@@ -185,10 +185,7 @@ static void promote_variables(OxLegaliser *l) {
   OX_EACH_OP(op, ox_op_body(l->module)) {
     if (l->failed || ox_llvm_op(op) != OX_LLVM_FUNC || !ox_op_body(op) || !may_pass_too_much(op))
       continue;
-    OxPipeline *pipeline = ox_pipeline_create(l->ctx);
-    l->failed = !ox_register_passes(l->ctx) || !ox_pipeline_add(pipeline, "mem2reg") ||
-                !ox_pipeline_run(pipeline, op);
-    ox_pipeline_destroy(pipeline);
+    l->failed = !ox_register_passes(l->ctx) || !ox_run_unverified(op, "mem2reg");
   }
 }
 

@@ -146,11 +146,12 @@ struct LLVMComdat;
   X(LLVMMul, 12)                                                                                   \
   X(LLVMShl, 20)                                                                                   \
   X(LLVMAShr, 22)                                                                                  \
-  X(LLVMAnd, 23) X(LLVMOr, 24) X(LLVMZExt, 31) X(LLVMSExt, 32) X(LLVMSelect, 46)                   \
-      X(LLVMIntegerTypeKind, 8) X(LLVMVectorTypeKind, 13) X(LLVMPrivateLinkage, 9)                 \
-          X(LLVMAlloca, 26) X(LLVMLoad, 27) X(LLVMStore, 28) X(LLVMGetElementPtr, 29)              \
-              X(LLVMFPTrunc, 37) X(LLVMICmp, 42) X(LLVMPHI, 44) X(LLVMAddrSpaceCast, 60)           \
-                  X(LLVMCall, 45) X(LLVMFastMathAllowContract, 32) X(LLVMExternalLinkage, 0)       \
+  X(LLVMAnd, 23)                                                                                   \
+  X(LLVMOr, 24) X(LLVMZExt, 31) X(LLVMSExt, 32) X(LLVMSelect, 46) X(LLVMIntegerTypeKind, 8)        \
+      X(LLVMVectorTypeKind, 13) X(LLVMPrivateLinkage, 9) X(LLVMAlloca, 26) X(LLVMLoad, 27)         \
+          X(LLVMStore, 28) X(LLVMGetElementPtr, 29) X(LLVMFPTrunc, 37) X(LLVMICmp, 42)             \
+              X(LLVMPHI, 44) X(LLVMAddrSpaceCast, 60) X(LLVMCall, 45)                              \
+                  X(LLVMFastMathAllowContract, 32) X(LLVMExternalLinkage, 0)                       \
                       X(LLVMLinkOnceODRLinkage, 3) X(LLVMInternalLinkage, 8)                       \
                           X(LLVMPTXKernelCallConv, 71) X(LLVMAttributeFunctionIndex, -1)           \
                               X(LLVMAssemblyFile, 0) X(LLVMRelocDefault, 0)                        \
@@ -181,6 +182,8 @@ static inline const char *ox_llvm_name(const OxLlvmRun *run, LLVMValueRef value)
 bool ox_llvm_run_passes(OxLlvmRun *run, const char *passes);
 /// Keeps the optimised module clear of the code generator's faults.
 bool ox_llvm_mend_late(OxLlvmRun *run);
+/// Before parsing: refuses the calls of retired intrinsics on which LLVM would crash.
+bool ox_llvm_check_retired(OxLlvmRun *run);
 /// Checks the intrinsics that the module calls, and links what it uses of libdevice.
 bool ox_llvm_resolve(OxLlvmRun *run);
 /// Makes the module's arithmetic follow the float options.

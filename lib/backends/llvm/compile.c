@@ -1,6 +1,5 @@
 // The LLVM back end: parses the module's text, links, optimises and emits PTX, all in process.
 #include "backends/llvm/api.h"
-#include "support/process.h"
 
 // The newest PTX version that LLVM knows. It would print a warning for a later one.
 static unsigned newest_ptx(const OxLlvm *llvm) {
@@ -72,8 +71,8 @@ static bool split_accumulators(OxLlvmRun *run) {
          ox_llvm_run_passes(run, "function(scalarizer<min-bits=32>)");
 }
 
-// LLVM does not see the alignment of a shared variable through a generic pointer, and by itself finds
-// the spaces of pointers only after it has stopped looking at alignments.
+// LLVM does not see the alignment of a shared variable through a generic pointer, and by itself
+// finds the spaces of pointers only after it has stopped looking at alignments.
 static bool align_shared(OxLlvmRun *run) {
   return run->job->options.opt_level < OX_O2 || !strstr(run->job->ir.data, "addrspace(3)") ||
          ox_llvm_run_passes(run, "function(infer-address-spaces,infer-alignment)");
@@ -98,8 +97,8 @@ static bool optimize(OxLlvmRun *run) {
       return false;
     ox_llvm_hint_array_loops(run);
   }
-  return run_with_whole_globals(run, pipelines[run->job->options.opt_level]) &&
-         align_shared(run) && split_accumulators(run) && ox_llvm_mend_late(run);
+  return run_with_whole_globals(run, pipelines[run->job->options.opt_level]) && align_shared(run) &&
+         split_accumulators(run) && ox_llvm_mend_late(run);
 }
 
 // LLVM 21 does not know `.blocksareclusters`, so the kernels that have it get it here.
@@ -192,38 +191,6 @@ static bool find_version(OxLlvmRun *run, unsigned failed) {
   return true;
 }
 
-static int parse_in_child(void *data) {
-  OxLlvmRun *run = data;
-  bool parsed = ox_llvm_parse(run->llvm, "<LLVM IR>", run->job->ir.data, run->job->ir.size);
-  ox_child_write(OX_CHILD_LOG, run->llvm->error, strlen(run->llvm->error));
-  return !parsed;
-}
-
-// LLVM's parser rewrites calls of retired intrinsics without checking their types, and crashes on
-// wrong ones. So a module that has such a call is first parsed in a child process.
-static bool check_retired_intrinsics(OxLlvmRun *run) {
-  OxJob *job = run->job;
-  const char *first = NULL, *names = "";
-  for (const char *at = job->ir.data; (at = strstr(at, "\ndeclare ")) && (at = strchr(at, '@'));) {
-    const char *name = ox_starts_with(at, "@llvm.") ? ox_name_at(job, at + 1) : NULL;
-    if (!name || run->LLVMLookupIntrinsicID(name, strlen(name)) || strlen(names) > 200)
-      continue;
-    names = first ? ox_arena_format(job->arena, "%s or '%s'", names, name)
-                  : ox_arena_format(job->arena, "'%s'", name);
-    first = first ? first : name;
-  }
-  job->log.size = 0;
-  OxProcess child = {(const char *[]){"LLVM"}, .log = &job->log, .body = parse_in_child,
-                     .data = run, .may_crash = true};
-  if (first && !ox_run_process(job->ctx, &child))
-    return false;
-  const char *complaint = child.status > 0 ? ox_buffer_string(&job->log) : NULL;
-  if (complaint && !strstr(complaint, "address of an intrinsic"))
-    return ox_blame(job, "LLVM refuses this", complaint);
-  return !child.status || ox_error(job->ctx, ox_place_of(job, first),
-                                   "a call of the intrinsic %s has the wrong types", names);
-}
-
 // LLVM names the nodes that it cannot select by their addresses, which differ from run to run.
 static const char *without_addresses(char *message) {
   char *end = message;
@@ -265,7 +232,7 @@ bool ox_llvm_compile(OxJob *job, OxFormat format, OxBuffer *out) {
                                       "LLVMInitializeNVPTXTargetMC\0"
                                       "LLVMInitializeNVPTXAsmPrinter\0"))
     return false;
-  if (!check_retired_intrinsics(&run))
+  if (!ox_llvm_check_retired(&run))
     return false;
   ox_start_clock(job);
   unsigned version = OX_MIN(job->ptx_version, newest_ptx(&job->llvm));

@@ -47,12 +47,8 @@ static bool lower_host(Entry *call) {
   ox_op_set_attr(call->host, "llvm.target_triple", ox_string_attr(ctx, ox_jit_triple(jit)));
   ox_op_set_attr(call->host, "llvm.data_layout", ox_string_attr(ctx, ox_jit_layout(jit)));
   ox_op_set_attr(call->host, "dlti.dl_spec", NULL);
-  OxPipeline *pipeline = ox_pipeline_create(ctx);
-  ox_pipeline_set_verify(pipeline, false);
-  bool ok = (!call->run.options.check || ox_pipeline_add(pipeline, "memref-check-bounds")) &&
-            ox_pipeline_add(pipeline, "memref-expand-parameters," OX_STANDARD_LOWERING) &&
-            ox_pipeline_run(pipeline, call->host);
-  ox_pipeline_destroy(pipeline);
+  bool ok = (!call->run.options.check || ox_run_unverified(call->host, "memref-check-bounds")) &&
+            ox_run_unverified(call->host, "memref-expand-parameters," OX_STANDARD_LOWERING);
   OxCompileOptions options = {sizeof options, OX_TO_LLVM_IR, .flags = OX_COMPILE_IN_PLACE};
   return ok && ox_verify(call->host) && ox_compile(call->host, &options, &call->ir);
 }

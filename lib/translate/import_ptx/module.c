@@ -87,20 +87,10 @@ void ox_lift_enter(Lifter *l, OxOp *function) {
     ox_lift_open_scope(l);
 }
 
-// A pipeline indexes the symbols around what it runs on, so the function steps out of the module.
 bool ox_lift_tidy(Lifter *l, const char *passes) {
   OxRegion *body = ox_op_region(l->function, 0);
   ox_erase_unreachable(ox_dom_tree_create(l->scratch, body), body);
-  if (!passes)
-    return true;
-  OxOp *next = ox_op_next(l->function);
-  OxPipeline *pipeline = ox_pipeline_create(l->ctx);
-  ox_pipeline_set_verify(pipeline, false);
-  ox_op_detach(l->function);
-  bool ok = ox_pipeline_add(pipeline, passes) && ox_pipeline_run(pipeline, l->function);
-  ox_op_move(l->function, ox_op_body(l->module), next);
-  ox_pipeline_destroy(pipeline);
-  return ok;
+  return !passes || ox_run_unverified(l->function, passes);
 }
 
 // ---- Functions ----

@@ -309,14 +309,6 @@ static bool split_all(Splitter *s, OxOp *function) {
   return changed;
 }
 
-static bool run_on(OxOp *function, const char *passes) {
-  OxPipeline *pipeline = ox_pipeline_create(ox_op_context(function));
-  ox_pipeline_set_verify(pipeline, false);
-  bool ok = ox_pipeline_add(pipeline, passes) && ox_pipeline_run(pipeline, function);
-  ox_pipeline_destroy(pipeline);
-  return ok;
-}
-
 // Freeing one variable can free another, whose address it held.
 bool ox_free_locals(OxPass *pass, OxOp *function) {
   if (!ox_is_llvm_definition(function) || !has_locals(function))
@@ -327,10 +319,10 @@ bool ox_free_locals(OxPass *pass, OxOp *function) {
   bool ok = s.layout != NULL;
   for (int round = 0; ok && round < MOST_ROUNDS && has_locals(function); round++) {
     if (split_all(&s, function) || !round)
-      ok = run_on(function, "mem2reg") &&
-           (!has_locals(function) || run_on(function, "canonicalize"));
+      ok = ox_run_unverified(function, "mem2reg") &&
+           (!has_locals(function) || ox_run_unverified(function, "canonicalize"));
     else if (ox_unroll_for_locals(s.arena, s.b, function))
-      ok = run_on(function, "mem2reg,canonicalize");
+      ok = ox_run_unverified(function, "mem2reg,canonicalize");
     else
       break;
   }

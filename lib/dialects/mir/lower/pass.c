@@ -263,19 +263,11 @@ static size_t count_blocks(const OxOp *module) {
   return count;
 }
 
-static bool run_unverified(OxOp *module, const char *passes) {
-  OxPipeline *pipeline = ox_pipeline_create(ox_op_context(module));
-  ox_pipeline_set_verify(pipeline, false);
-  bool ok = ox_pipeline_add(pipeline, passes) && ox_pipeline_run(pipeline, module);
-  ox_pipeline_destroy(pipeline);
-  return ok;
-}
-
 // A private function that only dead arms called need not be valid for the target either.
 static bool prune(OxOp *module) {
   size_t blocks = count_blocks(module);
-  return !blocks || (run_unverified(module, "prune-branches") &&
-                     (count_blocks(module) == blocks || run_unverified(module, "symbol-dce")));
+  return !blocks || (ox_run_unverified(module, "prune-branches") &&
+                     (count_blocks(module) == blocks || ox_run_unverified(module, "symbol-dce")));
 }
 
 static bool lower_module(Run *run, OxOp *module) {

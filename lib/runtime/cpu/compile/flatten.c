@@ -283,15 +283,6 @@ static void stop_in_spin_loops(OxUnit *u) {
       ox_make_stop(u, ox_make_edge_block(u, edges.items[i]), *sites[i]);
 }
 
-// The module lacks the declarations of what it calls until it is rewritten, so it cannot verify.
-bool ox_cpu_promote(OxUnit *u, const char *passes) {
-  OxPipeline *pipeline = ox_pipeline_create(u->ctx);
-  ox_pipeline_set_verify(pipeline, false);
-  bool ok = ox_pipeline_add(pipeline, passes) && ox_pipeline_run(pipeline, u->step);
-  ox_pipeline_destroy(pipeline);
-  return ok;
-}
-
 bool ox_cpu_flatten(OxUnit *u) {
   if (!inline_waiters(u))
     return false;
@@ -299,7 +290,8 @@ bool ox_cpu_flatten(OxUnit *u) {
   drop_unused(u);
   OxRegion *body = ox_op_region(u->step, 0);
   ox_erase_unreachable(ox_dom_tree_create(u->arena, body), body);
-  bool ok = ox_cpu_promote(u, "sroa,mem2reg");
+  // The module lacks the declarations of what it calls until it is rewritten, so it cannot verify.
+  bool ok = ox_run_unverified(u->step, "sroa,mem2reg");
   if (ok && u->check)
     ox_cpu_add_tickets(u);
   if (ok)

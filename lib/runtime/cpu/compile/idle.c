@@ -249,7 +249,7 @@ void ox_cpu_skip_idle(OxUnit *u) {
   if (u->one_loop || !u->stops.count)
     return;
   u->function = u->step;
-  ox_cpu_promote(u, "mem2reg");
+  ox_run_unverified(u->step, "mem2reg");
   OxValues v = ox_analyse_values(u);
   OxOp *dispatch = ox_block_last(ox_op_body(u->step));
   Path *paths = OX_NEW(u->arena, Path, u->stops.count);

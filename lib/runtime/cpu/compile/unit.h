@@ -88,8 +88,6 @@ bool ox_cpu_rewrite(OxUnit *u);
 void ox_cpu_guard(OxUnit *u);
 bool ox_cpu_split(OxUnit *u);
 void ox_cpu_skip_idle(OxUnit *u);
-/// Runs passes that turn the step function's locals into values.
-bool ox_cpu_promote(OxUnit *u, const char *passes);
 /// The edges that a depth-first search finds leading to a block that it is still in. Each cycle has
 /// one. It numbers the blocks.
 OxBranches ox_find_back_edges(OxUnit *u, OxOp *function);
