@@ -47,7 +47,7 @@ static bool translate(Options *o, OxContext *ctx, OxCompileOptions *options) {
   o->compile.import_flags = (o->keep_intrinsics ? OX_IMPORT_KEEP_INTRINSICS : 0) |
                             (o->keep_panics ? OX_IMPORT_KEEP_PANICS : 0) |
                             (o->relaxed_atomics ? OX_IMPORT_RELAXED_ATOMICS : 0) |
-(o->strip_debug ? OX_IMPORT_NO_DEBUG_INFO : 0);
+                            (o->strip_debug ? OX_IMPORT_NO_DEBUG_INFO : 0);
   double start = tool_clock();
   Import kind = o->import ? IMPORT_LLVM : o->import_ptx ? IMPORT_PTX : IMPORT_BY_NAME;
   OxOp *module = compile_flags_read(&o->compile, ctx, o->tool.input, kind);
@@ -99,7 +99,8 @@ int main(int argc, char **argv) {
        .on = &o.keep_intrinsics},
       {"keep-panics", NULL, NULL, "On import, do not turn Rust's panics into traps.",
        .on = &o.keep_panics},
-      {"relaxed-atomics", NULL, NULL, "On import, take seq_cst updates as CUDA's relaxed ones.", .on = &o.relaxed_atomics},
+      {"relaxed-atomics", NULL, NULL, "On import, take seq_cst updates as CUDA's relaxed ones.",
+       .on = &o.relaxed_atomics},
       {"strip-debug", NULL, NULL, "On import, drop the debug info.", .on = &o.strip_debug},
       {"print-debuginfo", "mlir-print-debuginfo", NULL, "In .oxir, print a location for every op.",
        .on = &o.all_locations},

@@ -137,25 +137,17 @@ struct LLVMComdat;
   X(LLVMValueRef, LLVMBuildCall2,                                                                  \
     (LLVMBuilderRef, LLVMTypeRef, LLVMValueRef, LLVMValueRef *, unsigned, const char *))
 
-#define OX_LLVM_CONSTANTS(X)                                                                       \
-  X(LLVMFAdd, 9)                                                                                   \
-  X(LLVMFSub, 11)                                                                                  \
-  X(LLVMFMul, 13)                                                                                  \
-  X(LLVMFDiv, 16)                                                                                  \
-  X(LLVMAdd, 8)                                                                                    \
-  X(LLVMMul, 12)                                                                                   \
-  X(LLVMShl, 20)                                                                                   \
-  X(LLVMAShr, 22)                                                                                  \
-  X(LLVMAnd, 23)                                                                                   \
-  X(LLVMOr, 24) X(LLVMZExt, 31) X(LLVMSExt, 32) X(LLVMSelect, 46) X(LLVMIntegerTypeKind, 8)        \
-      X(LLVMVectorTypeKind, 13) X(LLVMPrivateLinkage, 9) X(LLVMAlloca, 26) X(LLVMLoad, 27)         \
-          X(LLVMStore, 28) X(LLVMGetElementPtr, 29) X(LLVMFPTrunc, 37) X(LLVMICmp, 42)             \
-              X(LLVMPHI, 44) X(LLVMAddrSpaceCast, 60) X(LLVMCall, 45)                              \
-                  X(LLVMFastMathAllowContract, 32) X(LLVMExternalLinkage, 0)                       \
-                      X(LLVMLinkOnceODRLinkage, 3) X(LLVMInternalLinkage, 8)                       \
-                          X(LLVMPTXKernelCallConv, 71) X(LLVMAttributeFunctionIndex, -1)           \
-                              X(LLVMAssemblyFile, 0) X(LLVMRelocDefault, 0)                        \
-                                  X(LLVMCodeModelDefault, 0)
+// clang-format off
+#define OX_LLVM_CONSTANTS(X) \
+  X(LLVMFAdd, 9) X(LLVMFSub, 11) X(LLVMFMul, 13) X(LLVMFDiv, 16) X(LLVMAdd, 8) X(LLVMMul, 12) \
+  X(LLVMShl, 20) X(LLVMAShr, 22) X(LLVMAnd, 23) X(LLVMOr, 24) X(LLVMZExt, 31) X(LLVMSExt, 32) \
+  X(LLVMSelect, 46) X(LLVMIntegerTypeKind, 8) X(LLVMVectorTypeKind, 13) X(LLVMPrivateLinkage, 9) \
+  X(LLVMAlloca, 26) X(LLVMLoad, 27) X(LLVMStore, 28) X(LLVMGetElementPtr, 29) X(LLVMFPTrunc, 37) \
+  X(LLVMICmp, 42) X(LLVMPHI, 44) X(LLVMAddrSpaceCast, 60) X(LLVMCall, 45) \
+  X(LLVMFastMathAllowContract, 32) X(LLVMExternalLinkage, 0) X(LLVMLinkOnceODRLinkage, 3) \
+  X(LLVMInternalLinkage, 8) X(LLVMPTXKernelCallConv, 71) X(LLVMAttributeFunctionIndex, -1) \
+  X(LLVMAssemblyFile, 0) X(LLVMRelocDefault, 0) X(LLVMCodeModelDefault, 0)
+// clang-format on
 enum { OX_LLVM_CONSTANTS(OX_CONSTANT_VALUE) };
 
 typedef struct OxLlvmRun {

@@ -133,6 +133,7 @@ bool ox_register_nvvm(OxContext *ctx) {
          ox_register_pass(ctx, &ox_nvvm_convert_pass) && ox_register_pass(ctx, &raise_pass) &&
          ox_register_pass(ctx, &ox_nvvm_updates_pass) &&
          ox_register_pass(ctx, &ox_nvvm_prefetch_pass) &&
- ox_register_pass(ctx, &ox_nvvm_shared_indices_pass) && ox_register_pass(ctx, &ox_nvvm_atomics_pass) &&
+         ox_register_pass(ctx, &ox_nvvm_shared_indices_pass) &&
+         ox_register_pass(ctx, &ox_nvvm_atomics_pass) &&
          ox_register_pass(ctx, &ox_nvvm_sweeps_pass);
 }

@@ -189,8 +189,9 @@ static int64_t fixed_threads(const OxOp *kernel) {
   return threads;
 }
 
-// Multiplies or divides by each size that counts the threads in a step along the axis, but for those
-// that are fixed. The divisors are rounded down to powers of two, so that this takes no division.
+// Multiplies or divides by each size that counts the threads in a step along the axis, but for
+// those that are fixed. The divisors are rounded down to powers of two, so that this takes no
+// division.
 static OxValue *scale(const Planner *p, OxValue *value, bool is_fixed, bool divides) {
   const char *sizes[] = {is_fixed ? NULL : "nvvm.read.ptx.sreg.ntid.x",
                          is_fixed || p->axis == ON_X ? NULL : "nvvm.read.ptx.sreg.ntid.y",
@@ -223,9 +224,9 @@ static OxValue *find_block(Planner *p, const OxOp *kernel, int64_t bytes, OxBloc
       read_register(b, is_x ? "nvvm.read.ptx.sreg.nctaid.x" : "nvvm.read.ptx.sreg.nctaid.y");
   if (!threads) // then the rest takes many instructions
     only_if(b,
-          ox_make_compare(b, OX_LLVM_UGT, scale(p, blocks, false, false),
-                          ox_make_int(b, ox_iN(b, 32), steps << LEAST_LOG)),
-          after);
+            ox_make_compare(b, OX_LLVM_UGT, scale(p, blocks, false, false),
+                            ox_make_int(b, ox_iN(b, 32), steps << LEAST_LOG)),
+            after);
   OxValue *ahead = scale(p, ox_make_int(b, ox_iN(b, 32), steps), threads, true);
   ahead = ox_formula(b, "umax(a, 1)", NULL, &ahead, 1);
   OxValue *own =

@@ -202,7 +202,8 @@ bool ox_nvvm_raise_moded(OxBuilder *b, OxOp *call, const char *name);
 /// The pass `convert-nvvm-to-llvm`.
 extern const OxPassDef ox_nvvm_convert_pass;
 /// The pass `nvvm-return-updates`.
-extern const OxPassDef ox_nvvm_updates_pass, ox_nvvm_prefetch_pass, ox_nvvm_sweeps_pass, ox_nvvm_shared_indices_pass, ox_nvvm_atomics_pass;
+extern const OxPassDef ox_nvvm_updates_pass, ox_nvvm_prefetch_pass, ox_nvvm_sweeps_pass,
+    ox_nvvm_shared_indices_pass, ox_nvvm_atomics_pass;
 /// If `op` is inline PTX that updates operands in place, replaces it by one that returns their new
 /// values, which later uses then take. Returns the op that stands there now. `trees` is a cache.
 OxOp *ox_nvvm_return_updates(OxBuilder *b, OxOp *op, OxArena *arena, OxMap *trees);

@@ -28,14 +28,15 @@ static bool split_indices(OxPass *pass, OxOp *function) {
   OxLlvmLayout *layout = NULL;
   bool changed = false;
   OX_WALK(op, function) {
-    if (ox_llvm_op(op) != OX_LLVM_GEP || (ox_get_int(op, "noWrapFlags") & OX_LLVM_GEP_INBOUNDS) != OX_LLVM_GEP_INBOUNDS ||
+    if (ox_llvm_op(op) != OX_LLVM_GEP ||
+        (ox_get_int(op, "noWrapFlags") & OX_LLVM_GEP_INBOUNDS) != OX_LLVM_GEP_INBOUNDS ||
         ox_op_operand_count(op) != 2 || ox_attr_count(ox_get(op, "rawConstantIndices")) != 1 ||
         ox_llvm_address_space(ox_value_type(ox_origin_of(ox_op_operand(op, 0)))) != OX_SHARED)
       continue;
     if (!layout && !(layout = ox_llvm_layout_create(ox_pass_arena(pass), function)))
       return false;
-    changed |= ox_llvm_size(layout, ox_get_type(op, "elem_type")) &&
-               split(ox_pass_builder(pass), op);
+    changed |=
+        ox_llvm_size(layout, ox_get_type(op, "elem_type")) && split(ox_pass_builder(pass), op);
   }
   return ox_pass_end(pass, changed);
 }
@@ -120,7 +121,8 @@ static bool narrow_atomics(OxPass *pass, OxOp *module) {
       OX_PUSH(arena, v->addresses, op);
   }
   OX_EACH_OP(op, ox_op_body(module)) {
-    Variable *v = ox_llvm_op(op) == OX_LLVM_GLOBAL ? ox_map_get(variables, ox_symbol_name(op)) : NULL;
+    Variable *v =
+        ox_llvm_op(op) == OX_LLVM_GLOBAL ? ox_map_get(variables, ox_symbol_name(op)) : NULL;
     for (size_t i = 0; v && i < texts.count; i++)
       v->escapes |= strstr(texts.items[i], ox_attr_bytes(ox_symbol_name(op))) != NULL;
     changed |= v && narrow(arena, v);

@@ -73,7 +73,7 @@ typedef struct OxCuLaunchConfig {
      void **))                                                                                     \
   X(CUresult, cuLinkComplete, (CUlinkState, void **, size_t *))                                    \
   X(CUresult, cuLinkDestroy, (CUlinkState))                                                        \
-  X(CUresult, cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode *)) \
+  X(CUresult, cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode *))                          \
   X(CUresult, cuModuleUnload, (CUmodule))                                                          \
   X(CUresult, cuModuleGetFunction, (CUfunction *, CUmodule, const char *))                         \
   X(CUresult, cuModuleGetFunctionCount, (unsigned *, CUmodule))                                    \
@@ -132,7 +132,7 @@ typedef struct OxCuLaunchConfig {
   X(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, 4)                                                      \
   X(CU_MEM_ATTACH_GLOBAL, 1)                                                                       \
   X(CU_MEMHOSTREGISTER_DEVICEMAP, 2)                                                               \
-  X(CU_STREAM_CAPTURE_MODE_RELAXED, 2) \
+  X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                                                             \
   X(CU_STREAM_NON_BLOCKING, 1)                                                                     \
   X(CU_TENSOR_MAP_DATA_TYPE_UINT8, 0)                                                              \
   X(CU_TENSOR_MAP_DATA_TYPE_UINT16, 1)                                                             \
