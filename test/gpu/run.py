@@ -169,9 +169,12 @@ def plan(cases: list[Record], capability: int, options: argparse.Namespace) -> l
     jobs = []
     common = [flag for flag in ("--check", "--specialise") if getattr(options, flag[2:])]
     for case in cases:
-        if not capability and case["cpu"]:
-            module = [f"modules/{case['cpu']['file']}", "--device=cpu", *case["cpu"]["flags"]]
-            jobs.append(Job(f"{case['name']} (cpu)", common + module, case["launches"]))
+        # A variant is compiled from IR, so with --specialise a GPU gets that too.
+        varies = options.specialise and any(can_run(i, capability) for i in case["images"])
+        if case["cpu"] and (varies or not capability):
+            device = "gpu" if capability else "cpu"
+            module = [f"modules/{case['cpu']['file']}", f"--device={device}", *case["cpu"]["flags"]]
+            jobs.append(Job(f"{case['name']} ({device})", common + module, case["launches"]))
         for image in (i for i in case["images"] if i["backend"] in options.backends.split(",")):
             name, file = f"{case['name']} ({image['backend']})", f"modules/{image['file']}"
             if capability and can_run(image, capability):

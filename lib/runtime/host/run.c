@@ -1,5 +1,6 @@
 // ox_run_host(): parts a program into the host's code and that of each gpu.module, compiles the
 // host's with the CPU executor's JIT, and calls it.
+#include "backends/legalise/legalise.h"
 #include "dialects/gpu/gpu.h"
 #include "dialects/nvvm/rows.h"
 #include "runtime/cpu/compile/unit.h"
@@ -50,7 +51,9 @@ static bool lower_host(Entry *call) {
   bool ok = (!call->run.options.check || ox_run_unverified(call->host, "memref-check-bounds")) &&
             ox_run_unverified(call->host, "memref-expand-parameters," OX_STANDARD_LOWERING);
   OxCompileOptions options = {sizeof options, OX_TO_LLVM_IR, .flags = OX_COMPILE_IN_PLACE};
-  return ok && ox_verify(call->host) && ox_compile(call->host, &options, &call->ir);
+  return ok && ox_verify(call->host) &&
+         ox_legalise(call->host, &(OxTarget){OX_FOR_JIT, .only = "half-overflow"}) &&
+         ox_compile(call->host, &options, &call->ir);
 }
 
 typedef OX_VEC(OxHostFunction) Functions;
