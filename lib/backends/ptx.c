@@ -14,9 +14,9 @@ static void unmark_debug(OxBuffer *ptx) {
   ptx->size -= strlen(", debug");
 }
 
-// After a branch to a trap, ptxas no longer counts on a warp staying together, and moves uniform
-// values into each thread's registers. A trap with a guard costs no such thing. LLVM's labels are
-// unique, and one that has a source line is not followed by the trap at once, so its branches stay.
+// In straight code, ptxas needs fewer instructions for a trap with a guard than for a branch to
+// one. Around a loop, guards have made it schedule worse. So this takes the functions whose first
+// label is that of a trap. One that has a source line is not followed by the trap at once.
 static void guard_traps(OxJob *job, OxBuffer *ptx) {
   static const char trap[] = ":\n\ttrap; exit;", branch[] = " bra \t$L__BB";
   char *text = (char *)ox_buffer_string(ptx);
@@ -26,10 +26,14 @@ static void guard_traps(OxJob *job, OxBuffer *ptx) {
     if (start)
       ox_map_set(traps, ox_bytes_attr(job->ctx, start + 1, (size_t)(end - start - 1)), job);
   }
-  for (char *at = text; (at = strstr(at, branch)); at++) {
-    char *label = strchr(at, '$'), *end = label + strcspn(label, ";");
-    if (ox_map_get(traps, ox_bytes_attr(job->ctx, label, (size_t)(end - label))))
-      memcpy((char *)memset(at, ' ', (size_t)(end - at)) + (end - at) - 4, "trap", 4); // NOLINT
+  for (char *first; text && (first = strstr(text, "\n$L__BB")); text = strstr(first, "\n}\n")) {
+    bool is_straight = ox_starts_with(first + strcspn(first, ":"), trap);
+    for (char *at = text;
+         is_straight && (at = memmem(at, (size_t)(first - at), branch, strlen(branch))); at++) {
+      char *label = strchr(at, '$'), *end = label + strcspn(label, ";");
+      if (ox_map_get(traps, ox_bytes_attr(job->ctx, label, (size_t)(end - label))))
+        memcpy((char *)memset(at, ' ', (size_t)(end - at)) + (end - at) - 4, "trap", 4); // NOLINT
+    }
   }
 }
 
