@@ -86,9 +86,20 @@ static bool takes_negation(const Mender *m, const Instruction *i) {
   return (facts(m, i, 1) | facts(m, i, 2)) & NEGATED;
 }
 
+// A ballot that is overwritten by the very next instruction meets no test, whatever else its
+// register holds. CUB's radix sort does that for each bit of each key.
+static bool consumes_ballot(const Mender *m, const Instruction *i) {
+  if (i == m->body.items || !ox_spans_equal(i->operands[0], i->operands[1]))
+    return false;
+  const Instruction *before = i - 1;
+  OxSpan gap = ox_span_between(ox_span_end(before->s.text), i->s.text.data);
+  return ox_span_starts(before->s.name, "vote.") && !before->s.prefix.size &&
+         ox_spans_equal(before->operands[0], i->operands[0]) && !ox_ptx_token(&gap).size;
+}
+
 static bool inverts_compared(const Mender *m, const Instruction *i) {
   bool inverts = !i->operands[2].size || facts(m, i, 2) & CONSTANT;
-  return inverts && facts(m, i, 1) & COMPARED &&
+  return inverts && facts(m, i, 1) & COMPARED && !consumes_ballot(m, i) &&
          (!i->operands[2].size || (uint32_t)known(m, i->operands[2]).number == UINT32_MAX);
 }
 
