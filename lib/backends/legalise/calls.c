@@ -34,9 +34,12 @@ static OxType *carrier_of(OxLegaliser *l, OxType *type) {
   // libNVVM's optimiser takes a half for unused, and does not pass it.
   if (l->target.reader == OX_FOR_NVVM7 && ox_type_scalar(type) == ox_fN(l->b, OX_F16))
     return ox_shaped_like(ox_iN(l->b, 16), type);
+  bool is_vector = ox_type_class(type) == OX_TYPE_VECTOR;
+  // LLVM 21 holds floats in pairs, and cannot pass two pairs.
+  if (l->target.reader == OX_FOR_LLVM21 && is_vector && ox_type_scalar(type) == ox_fN(l->b, OX_F32))
+    return ox_shaped_like(ox_iN(l->b, 32), type);
   if (ox_type_class(ox_type_scalar(type)) != OX_TYPE_INTEGER || ox_type_is_int(type, 1))
     return type;
-  bool is_vector = ox_type_class(type) == OX_TYPE_VECTOR;
   unsigned width = ox_lane_width(type);
   // LLVM 21 cannot return two bytes.
   bool is_pair =

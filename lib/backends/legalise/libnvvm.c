@@ -349,9 +349,6 @@ static bool check_others(OxLegaliser *l, const OxOperation *o) {
 #define HALVES_OF(op)                                                                              \
   "low = zext:i64(a); high = zext:H(lshr(a, 64)); x = zext:T(" op "(low)); y = zext:T(" op         \
   "(high));"
-#define NAN_WINS(op, combine)                                                                      \
-  "zero = as:T(" combine "(as:I(a), as:I(b)));"                                                    \
-  "select(uno(a, b), fadd(a, b), select(oeq(a, b), zero, " op "(a, b)))"
 #define OVERFLOWS(s) s "add.with.overflow " s "sub.with.overflow " s "mul.with.overflow "
 #define REDUCE(op) "vector.reduce." op " "
 

@@ -97,25 +97,38 @@ const OxFault ox_fault_double_rounding = {
 const OxFault ox_fault_host_halves = {
     "host-halves", OX_FOR_CPU, RULES({"fptrunc", F64, F16, TO_HALF}, {"fma", HALVES, 0, HALF_FMA})};
 
-static bool widen_unseen(OxLegaliser *l, const OxOperation *o) {
+// With AVX-512, LLVM looks only for a quiet NaN if it knows the other operand to be a number.
+const OxFault ox_fault_host_minimum = {
+    "host-minimum", OX_FOR_JIT,
+    RULES({"minimum", REALS, 0, NAN_WINS("minnum", "or")},
+          {"maximum", REALS, 0, NAN_WINS("maxnum", "and")},
+          {"vector.reduce.fminimum vector.reduce.fmaximum", .rewrite = ox_reduce_in_order})};
+
+static bool hide_operand(OxLegaliser *l, const OxOperation *o) {
   static const char fence[] = "llvm.arithmetic.fence";
-  if (l->target.reader != OX_FOR_JIT)
-    return ox_by_lanes(l, o) ||
-           ox_becomes(l, o,
-                      ox_formula(l->b, "fpcast:R('cvt.f32.f16 $0, $1;':f32(as:i16(a)))", o->result,
-                                 o->args, 1));
   const OxOp *source = ox_value_op(o->args[0]);
-  if (!source || ox_op_attr(source, "intrin") != ox_string_attr(l->ctx, fence))
+  if (l->target.reader & (OX_FOR_LLVM23 | OX_FOR_EXPORT | OX_FOR_JIT) &&
+      !(source && ox_op_attr(source, "intrin") == ox_string_attr(l->ctx, fence)))
     ox_op_set_operand(o->op, 0,
                       ox_make_intrinsic(l->b, fence, ox_value_type(o->args[0]), o->args, 1));
   return false;
 }
 
+static bool widen_unseen(OxLegaliser *l, const OxOperation *o) {
+  static const char in_ptx[] = "fpcast:R('cvt.f32.f16 $0, $1;':f32(as:i16(a)))";
+  if (l->target.reader == OX_FOR_JIT)
+    return hide_operand(l, o);
+  return ox_by_lanes(l, o) || ox_becomes(l, o, ox_formula(l->b, in_ptx, o->result, o->args, 1));
+}
+
 // LLVM takes an integer with few significant bits, such as `x << 28`, to fit a half, however large
-// it is. Widening that half then gives the integer, and not infinity. The optimiser makes such
-// conversions from other ops too, so it may not see where any widened half comes from.
-const OxFault ox_fault_half_overflow = {"half-overflow", OX_FOR_LLVM | OX_FOR_NVVM20 | OX_FOR_JIT,
-                                        RULES({"fpext", F16, .rewrite = widen_unseen})};
+// it is. Widening that half then gives the integer, and not infinity. LLVM 23 also does so in
+// arithmetic whose result becomes a half. The optimiser makes such conversions from other ops too,
+// so it may never see where these operands come from.
+const OxFault ox_fault_half_overflow = {
+    "half-overflow", OX_FOR_LLVM | OX_FOR_NVVM20 | OX_FOR_JIT,
+    RULES({"fpext", F16, .rewrite = widen_unseen}, {"fptrunc", .to = F16, .rewrite = hide_operand},
+          {"fptoui.sat fptosi.sat", F16, .rewrite = hide_operand})};
 
 static bool round_to_bf16(OxLegaliser *l, const OxOperation *o) {
   static const char by_hand[] = "n = as:i32(a); even = add(add(n, 0x7fff), and(lshr(n, 16), 1));"

@@ -87,6 +87,11 @@ typedef struct OxFault {
   "by = urem(c, W); rest = sub(W, by);"                                                            \
   "select(eq(by, 0), " whole ", or(shl(a, " left "), lshr(b, " right ")))"
 
+/// `minimum` or `maximum`, from "minnum" and "or", or from "maxnum" and "and".
+#define NAN_WINS(op, combine)                                                                      \
+  "zero = as:T(" combine "(as:I(a), as:I(b)));"                                                    \
+  "select(uno(a, b), fadd(a, b), select(oeq(a, b), zero, " op "(a, b)))"
+
 /// Reports an error at the op. Returns true, as the op is done with.
 bool ox_give_up(OxLegaliser *l, const OxOp *op, const char *format, ...) OX_PRINTF(3);
 /// Replaces the operation by a value, or erases it if it has no result. Returns true.
