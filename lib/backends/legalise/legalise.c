@@ -16,7 +16,7 @@
   X(bool_casts) X(bool_products) X(wide_casts) X(double_rounding) X(host_halves) X(wide_funnels)   \
   X(vector_funnels) X(nvvm_freeze) X(nvvm_spaces) X(nvvm_nans) X(nvvm_halves) X(varying_lanes)     \
   X(nvvm_division) X(bf16_as_bits) X(host_bf16) X(odd_lanes) X(byte_vectors) X(typed_libdevice)    \
-  X(half_overflow) X(host_minimum) X(thread_fences) X(direct_gaps) X(nvvm_gaps)
+  X(half_overflow) X(host_minimum) X(wide_shifts) X(thread_fences) X(direct_gaps) X(nvvm_gaps)
 // clang-format on
 #define DECLARE(name) extern const OxFault ox_fault_##name;
 #define ADDRESS(name) &ox_fault_##name,

@@ -46,6 +46,10 @@ const OxFault ox_fault_wide_funnels = {"wide-funnels", OX_FOR_LLVM, RULES(FUNNEL
 const OxFault ox_fault_vector_funnels = {"vector-funnels", OX_FOR_LLVM | OX_FOR_CPU,
                                          RULES({"fshl fshr", .rewrite = ox_by_lanes})};
 
+// LLVM 23 crashes on a host, where a selection guards a shift of such lanes.
+const OxFault ox_fault_wide_shifts = {"wide-shifts", OX_FOR_JIT,
+                                      RULES({"shl lshr ashr", WIDE, .rewrite = ox_by_lanes})};
+
 static bool cast_through_number(OxLegaliser *l, const OxOperation *o) {
   const OxType *from = ox_value_type(o->args[0]);
   if (ox_type_class(from) != OX_TYPE_VECTOR || ox_type_class(o->result) != OX_TYPE_VECTOR ||

@@ -99,6 +99,10 @@ struct LLVMComdat;
   X(void, LLVMSetOperand, (LLVMValueRef, unsigned, LLVMValueRef))                                  \
   X(LLVMValueRef, LLVMBuildIntCast, (LLVMBuilderRef, LLVMValueRef, LLVMTypeRef, const char *))     \
   X(LLVMValueRef, LLVMBuildAdd, (LLVMBuilderRef, LLVMValueRef, LLVMValueRef, const char *))        \
+  X(LLVMValueRef, LLVMBuildExtractElement,                                                         \
+    (LLVMBuilderRef, LLVMValueRef, LLVMValueRef, const char *))                                    \
+  X(LLVMValueRef, LLVMBuildInsertElement,                                                          \
+    (LLVMBuilderRef, LLVMValueRef, LLVMValueRef, LLVMValueRef, const char *))                      \
   X(LLVMTypeRef, LLVMVectorType, (LLVMTypeRef, unsigned))                                          \
   X(unsigned, LLVMGetVectorSize, (LLVMTypeRef))                                                    \
   X(LLVMTypeRef, LLVMInt16TypeInContext, (LLVMContextRef))                                         \
@@ -146,7 +150,7 @@ struct LLVMComdat;
   X(LLVMICmp, 42) X(LLVMPHI, 44) X(LLVMAddrSpaceCast, 60) X(LLVMCall, 45) \
   X(LLVMFastMathAllowContract, 32) X(LLVMExternalLinkage, 0) X(LLVMLinkOnceODRLinkage, 3) \
   X(LLVMInternalLinkage, 8) X(LLVMPTXKernelCallConv, 71) X(LLVMAttributeFunctionIndex, -1) \
-  X(LLVMAssemblyFile, 0) X(LLVMRelocDefault, 0) X(LLVMCodeModelDefault, 0)
+  X(LLVMAssemblyFile, 0) X(LLVMRelocDefault, 0) X(LLVMCodeModelDefault, 0) X(LLVMInsertElement, 51)
 // clang-format on
 enum { OX_LLVM_CONSTANTS(OX_CONSTANT_VALUE) };
 

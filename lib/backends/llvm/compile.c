@@ -71,6 +71,15 @@ static bool split_accumulators(OxLlvmRun *run) {
          ox_llvm_run_passes(run, "function(scalarizer<min-bits=32>)");
 }
 
+// LLVM 21 packs four small integers into a register, and then takes bits of it for known or unused
+// that are not. So a module that has such vectors keeps no arithmetic on vectors.
+static bool split_bytes(OxLlvmRun *run) {
+  const char *at = run->llvm->major == 21 && ox_avoids("byte-vectors") ? run->job->ir.data : "";
+  while ((at = strstr(at, " x i")) && !(at[4] > '1' && at[4] <= '8' && at[5] == '>'))
+    at++;
+  return !at || ox_llvm_run_passes(run, "function(scalarizer)");
+}
+
 // LLVM does not see the alignment of a shared variable through a generic pointer, and by itself
 // finds the spaces of pointers only after it has stopped looking at alignments.
 static bool align_shared(OxLlvmRun *run) {
@@ -98,7 +107,7 @@ static bool optimize(OxLlvmRun *run) {
     ox_llvm_hint_array_loops(run);
   }
   return run_with_whole_globals(run, pipelines[run->job->options.opt_level]) && align_shared(run) &&
-         split_accumulators(run) && ox_llvm_mend_late(run);
+         split_accumulators(run) && split_bytes(run) && ox_llvm_mend_late(run);
 }
 
 // LLVM 21 does not know `.blocksareclusters`, so the kernels that have it get it here.

@@ -62,6 +62,31 @@ static void sign_shift(Late *late, LLVMValueRef shift) {
     run->LLVMSetNSW(shift, false);
 }
 
+static LLVMValueRef hide_byte(OxLlvmRun *run, LLVMValueRef byte) {
+  LLVMTypeRef wide = run->LLVMInt16TypeInContext(run->llvm->context);
+  LLVMValueRef copy = copy_by_ptx(run, run->LLVMBuildIntCast(run->builder, byte, wide, ""),
+                                  "mov.b16 $0, $1;", "=h,h");
+  return run->LLVMBuildIntCast(run->builder, copy, run->LLVMTypeOf(byte), "");
+}
+
+// What LLVM 21 knows of the first byte of a vector, it takes to hold for the other three.
+static void insert_byte(Late *late, LLVMValueRef insert) {
+  OxLlvmRun *run = late->run;
+  unsigned width = lane_width(run, insert);
+  if (run->job->target.reader != OX_FOR_LLVM21 || width < 2 || width > 8)
+    return;
+  run->LLVMPositionBuilderBefore(run->builder, insert);
+  run->LLVMSetOperand(insert, 1, hide_byte(run, run->LLVMGetOperand(insert, 1)));
+  LLVMValueRef base = run->LLVMGetOperand(insert, 0), vector = base;
+  for (unsigned i = 0;
+       run->LLVMIsConstant(base) && i < run->LLVMGetVectorSize(run->LLVMTypeOf(base)); i += 2) {
+    LLVMValueRef at = run->LLVMConstInt(run->LLVMInt32TypeInContext(run->llvm->context), i, false);
+    LLVMValueRef byte = hide_byte(run, run->LLVMBuildExtractElement(run->builder, base, at, ""));
+    vector = run->LLVMBuildInsertElement(run->builder, vector, byte, at, "");
+  }
+  run->LLVMSetOperand(insert, 0, vector);
+}
+
 // LLVM 21 compares two bytes that come from vectors as if they had no sign, even behind a `freeze`.
 // So a byte passes through inline PTX, and whole vectors are widened and doubled, which keeps their
 // order.
@@ -74,9 +99,7 @@ static void compare_bytes(Late *late, LLVMValueRef compare) {
   LLVMTypeRef type = run->LLVMTypeOf(first), wide = run->LLVMInt16TypeInContext(run->llvm->context);
   run->LLVMPositionBuilderBefore(run->builder, compare);
   if (run->LLVMGetTypeKind(type) != OX_LLVMVectorTypeKind) {
-    first = copy_by_ptx(run, run->LLVMBuildIntCast(run->builder, first, wide, ""),
-                        "mov.b16 $0, $1;", "=h,h");
-    run->LLVMSetOperand(compare, 0, run->LLVMBuildIntCast(run->builder, first, type, ""));
+    run->LLVMSetOperand(compare, 0, hide_byte(run, first));
     return;
   }
   wide = run->LLVMVectorType(wide, run->LLVMGetVectorSize(type));
@@ -346,6 +369,7 @@ static const struct {
     {"joined-tests", OX_LLVMOr, joined_tests},
     {"narrowing-stores", OX_LLVMFPTrunc, narrow_floats},
     {"byte-vectors", OX_LLVMICmp, compare_bytes},
+    {"byte-vectors", OX_LLVMInsertElement, insert_byte},
     {"", OX_LLVMCall, mend_call},
 };
 
