@@ -81,7 +81,7 @@ typedef struct Emitter {
   OxArena *scratch;
   Held *values; ///< by ox_value_id()
   uint32_t registers[CLASS_COUNT], labels;
-  bool flushes, has_loops, *is_written; ///< the last by a block's id
+  bool flushes, *is_written; ///< the latter by a block's id
   OX_VEC(Pair) pairs; ///< by the number of a B32; shorter than those where there is nothing to say
   const OxDomTree *tree;
   const OxLiveness *liveness; ///< NULL if no operand is tied

@@ -261,8 +261,9 @@ static void branch_to_label(Emitter *e, Part condition, bool when, uint32_t labe
 // the edge is taken or not. ptxas then turns more short branches into predicates.
 static void jump_if(Emitter *e, Part condition, bool when, size_t successor) {
   const OxBlock *target = ox_op_successor(e->op, successor);
-  // As guard_traps() in backends/ptx.c does. With lines, the trap has one of its own.
-  if (ox_llvm_op(ox_block_first(target)) == OX_LLVM_TRAP && !e->has_loops &&
+  // ptxas needs fewer instructions for a guarded trap than for a branch to one. Only the latter has
+  // a source line of its own.
+  if (ox_llvm_op(ox_block_first(target)) == OX_LLVM_TRAP &&
       !ox_job_has(e->job, OX_COMPILE_LINE_INFO)) {
     LINE(e, when ? "@$ trap;" : "@!$ trap;", ox_in_register(e, condition));
     return;
@@ -418,13 +419,10 @@ static OxBlock **order_blocks(Emitter *e, OxRegion *region, size_t count) {
     OxBlock *block = path[depth - 1];
     const OxOp *last = ox_block_last(block);
     size_t edges = ox_op_successor_count(last), done = visits[ox_block_id(block)]++;
-    OxBlock *next = done < edges ? ox_op_successor(last, edges - 1 - done) : NULL;
-    if (!next)
+    if (done < edges && !visits[ox_block_id(ox_op_successor(last, edges - 1 - done))])
+      path[depth++] = ox_op_successor(last, edges - 1 - done);
+    else if (done == edges)
       order[--depth && ox_llvm_op(last) == OX_LLVM_UNREACHABLE ? end++ : --first] = block;
-    else if (!visits[ox_block_id(next)])
-      path[depth++] = next;
-    else
-      e->has_loops |= visits[ox_block_id(next)] <= ox_op_successor_count(ox_block_last(next));
   }
   return order + first;
 }
@@ -477,7 +475,6 @@ void ox_emit_function(Emitter *e, OxOp *function) {
   e->scratch = ox_arena_create(e->ctx);
   e->values = OX_NEW(e->scratch, Held, ox_number_values(function) + 1);
   e->flushes = ox_job_has(e->job, OX_COMPILE_FTZ) || asks_to_flush(function);
-  e->has_loops = false;
   e->body->size = 0;
   memset(&e->pairs, 0, sizeof e->pairs);
   memset(e->registers, 0, sizeof e->registers);
