@@ -86,6 +86,17 @@ class Library(unittest.TestCase):
             self.call("device_wait", self.gpu, stream, result=c.c_bool)
             self.assertEqual(values[:], [6, 7])
 
+    def test_registered_memory(self):
+        stream = self.call("stream_create", self.gpu)
+        values = (c.c_uint32 * 2)(1, 2)
+        address = c.addressof(values)
+        for expected in ([8, 9], [15, 16]):
+            self.call("device_register", self.gpu, address, 8, result=c.c_bool)
+            self.bump(address, 2, stream)
+            self.call("device_wait", self.gpu, stream, result=c.c_bool)
+            self.call("device_unregister", self.gpu, address, result=c.c_bool)
+            self.assertEqual(values[:], expected)
+
     @unittest.skipUnless(importlib.util.find_spec("torch"), "needs PyTorch")
     def test_a_pytorch_tensor_and_stream(self):
         torch = importlib.import_module("torch")
