@@ -8,7 +8,7 @@ const char *ox_target_layout(unsigned reader) {
   "64-v16:16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64"
   if (reader & OX_FOR_NVVM)
     return reader == OX_FOR_NVVM7 ? NVVM : NVVM "-p6:32:32";
-  if (reader & (OX_FOR_CPU | OX_FOR_JIT))
+  if (reader & (OX_FOR_CPU | OX_FOR_JIT | OX_FOR_HOST))
     return "e-i64:64-i128:128-f80:128";
   return reader == OX_FOR_LLVM21 ? "e-p6:32:32-i64:64-i128:128-v16:16-v32:32-n16:32:64"
                                  : "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";

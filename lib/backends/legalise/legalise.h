@@ -19,6 +19,7 @@ enum {
   OX_FOR_COPIES = 1 << 7, ///< LLVM's code generator, for the copies that its optimiser has left
   OX_FOR_JIT = 1 << 8,    ///< the host's LLVM, for what the CPU executor has made of a kernel
   OX_FOR_DIRECT = 1 << 9, ///< ox's own PTX writer
+  OX_FOR_HOST = 1 << 10,  ///< the host's LLVM, for the code that launches kernels
   OX_FOR_LLVM = OX_FOR_LLVM21 | OX_FOR_LLVM22 | OX_FOR_LLVM23 | OX_FOR_EXPORT,
   OX_FOR_NVVM = OX_FOR_NVVM7 | OX_FOR_NVVM20,
   OX_FOR_GPU = OX_FOR_LLVM | OX_FOR_NVVM | OX_FOR_DIRECT,

@@ -25,7 +25,7 @@ bool ox_reduce_in_order(OxLegaliser *l, const OxOperation *o) {
 
 // LLVM 21 and 22 take the product of an odd number of -1s for 1, if they come from a vector of i1.
 const OxFault ox_fault_bool_products = {
-    "bool-products", OX_FOR_LLVM | OX_FOR_CPU,
+    "bool-products", OX_FOR_LLVM | OX_FOR_CPU | OX_FOR_HOST,
     RULES({"vector.reduce.mul", .rewrite = ox_reduce_in_order})};
 
 static bool round_once(OxLegaliser *l, const OxOperation *o) {
@@ -33,7 +33,7 @@ static bool round_once(OxLegaliser *l, const OxOperation *o) {
 }
 
 // A GPU has no library routine for these, and the host's has none for halves.
-const OxFault ox_fault_wide_casts = {"wide-casts", OX_FOR_ALL,
+const OxFault ox_fault_wide_casts = {"wide-casts", OX_FOR_ALL | OX_FOR_HOST,
                                      RULES({"sitofp uitofp", WIDE, REALS, .rewrite = round_once},
                                            {"fptosi fptosi.sat", REALS, WIDE, "fptosi.sat:R(a)"},
                                            {"fptoui fptoui.sat", REALS, WIDE, "fptoui.sat:R(a)"})};
@@ -43,11 +43,11 @@ const OxFault ox_fault_wide_funnels = {"wide-funnels", OX_FOR_LLVM, RULES(FUNNEL
 
 // With zeros as one operand, the optimiser makes a plain shift of it, by the whole width in a lane
 // whose amount is 0.
-const OxFault ox_fault_vector_funnels = {"vector-funnels", OX_FOR_LLVM | OX_FOR_CPU,
+const OxFault ox_fault_vector_funnels = {"vector-funnels", OX_FOR_LLVM | OX_FOR_CPU | OX_FOR_HOST,
                                          RULES({"fshl fshr", .rewrite = ox_by_lanes})};
 
 // LLVM 23 crashes on a host, where a selection guards a shift of such lanes.
-const OxFault ox_fault_wide_shifts = {"wide-shifts", OX_FOR_JIT,
+const OxFault ox_fault_wide_shifts = {"wide-shifts", OX_FOR_JIT | OX_FOR_HOST,
                                       RULES({"shl lshr ashr", WIDE, .rewrite = ox_by_lanes})};
 
 static bool cast_through_number(OxLegaliser *l, const OxOperation *o) {
@@ -66,7 +66,7 @@ static bool cast_through_number(OxLegaliser *l, const OxOperation *o) {
 // The optimiser makes invalid IR of a cast between vectors, where the lanes of one have an odd
 // width.
 const OxFault ox_fault_odd_lanes = {
-    "odd-lanes", OX_FOR_LLVM | OX_FOR_CPU,
+    "odd-lanes", OX_FOR_LLVM | OX_FOR_CPU | OX_FOR_HOST,
     RULES({"bitcast", SHORT_ODD | LONG_ODD | HUGE_ODD, .rewrite = cast_through_number},
           {"bitcast", .to = SHORT_ODD | LONG_ODD | HUGE_ODD, .rewrite = cast_through_number})};
 
@@ -85,7 +85,7 @@ const OxFault ox_fault_byte_vectors = {
 
 // Where there is no instruction, LLVM and libNVVM convert through f32.
 const OxFault ox_fault_double_rounding = {
-    "double-rounding", OX_FOR_ALL,
+    "double-rounding", OX_FOR_ALL | OX_FOR_HOST,
     RULES({"sitofp uitofp", I32 | I64 | LONG_ODD, BF16, .rewrite = round_once},
           {"fptrunc", F64, BF16, TO_HALF})};
 
@@ -99,11 +99,12 @@ const OxFault ox_fault_double_rounding = {
 
 // LLVM computes a host's halves in f32 or f64, and then rounds again.
 const OxFault ox_fault_host_halves = {
-    "host-halves", OX_FOR_CPU, RULES({"fptrunc", F64, F16, TO_HALF}, {"fma", HALVES, 0, HALF_FMA})};
+    "host-halves", OX_FOR_CPU | OX_FOR_HOST,
+    RULES({"fptrunc", F64, F16, TO_HALF}, {"fma", HALVES, 0, HALF_FMA})};
 
 // With AVX-512, LLVM looks only for a quiet NaN if it knows the other operand to be a number.
 const OxFault ox_fault_host_minimum = {
-    "host-minimum", OX_FOR_JIT,
+    "host-minimum", OX_FOR_JIT | OX_FOR_HOST,
     RULES({"minimum", REALS, 0, NAN_WINS("minnum", "or")},
           {"maximum", REALS, 0, NAN_WINS("maxnum", "and")},
           {"vector.reduce.fminimum vector.reduce.fmaximum", .rewrite = ox_reduce_in_order})};
@@ -111,7 +112,7 @@ const OxFault ox_fault_host_minimum = {
 static bool hide_operand(OxLegaliser *l, const OxOperation *o) {
   static const char fence[] = "llvm.arithmetic.fence";
   const OxOp *source = ox_value_op(o->args[0]);
-  if (l->target.reader & (OX_FOR_LLVM23 | OX_FOR_EXPORT | OX_FOR_JIT) &&
+  if (l->target.reader & (OX_FOR_LLVM23 | OX_FOR_EXPORT | OX_FOR_JIT | OX_FOR_HOST) &&
       !(source && ox_op_attr(source, "intrin") == ox_string_attr(l->ctx, fence)))
     ox_op_set_operand(o->op, 0,
                       ox_make_intrinsic(l->b, fence, ox_value_type(o->args[0]), o->args, 1));
@@ -120,7 +121,7 @@ static bool hide_operand(OxLegaliser *l, const OxOperation *o) {
 
 static bool widen_unseen(OxLegaliser *l, const OxOperation *o) {
   static const char in_ptx[] = "fpcast:R('cvt.f32.f16 $0, $1;':f32(as:i16(a)))";
-  if (l->target.reader == OX_FOR_JIT)
+  if (l->target.reader & (OX_FOR_JIT | OX_FOR_HOST))
     return hide_operand(l, o);
   return ox_by_lanes(l, o) || ox_becomes(l, o, ox_formula(l->b, in_ptx, o->result, o->args, 1));
 }
@@ -130,7 +131,7 @@ static bool widen_unseen(OxLegaliser *l, const OxOperation *o) {
 // arithmetic whose result becomes a half. The optimiser makes such conversions from other ops too,
 // so it may never see where these operands come from.
 const OxFault ox_fault_half_overflow = {
-    "half-overflow", OX_FOR_LLVM | OX_FOR_NVVM20 | OX_FOR_JIT,
+    "half-overflow", OX_FOR_LLVM | OX_FOR_NVVM20 | OX_FOR_JIT | OX_FOR_HOST,
     RULES({"fpext", F16, .rewrite = widen_unseen}, {"fptrunc", .to = F16, .rewrite = hide_operand},
           {"fptoui.sat fptosi.sat", F16, .rewrite = hide_operand})};
 

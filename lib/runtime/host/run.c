@@ -51,8 +51,7 @@ static bool lower_host(Entry *call) {
   bool ok = (!call->run.options.check || ox_run_unverified(call->host, "memref-check-bounds")) &&
             ox_run_unverified(call->host, "memref-expand-parameters," OX_STANDARD_LOWERING);
   OxCompileOptions options = {sizeof options, OX_TO_LLVM_IR, .flags = OX_COMPILE_IN_PLACE};
-  return ok && ox_verify(call->host) &&
-         ox_legalise(call->host, &(OxTarget){OX_FOR_JIT, .only = "half-overflow host-minimum"}) &&
+  return ok && ox_verify(call->host) && ox_legalise(call->host, &(OxTarget){OX_FOR_HOST}) &&
          ox_compile(call->host, &options, &call->ir);
 }
 
