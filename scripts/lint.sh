@@ -27,13 +27,16 @@ each '\.py$' ruff check --quiet
 each '\.py$' ruff format --quiet --diff
 each '(\.(sh|bash)|^\.ci/run)$' shellcheck --external-sources
 # Debian's Rust does this, so that a new release of rustup's cannot change the result.
-for workspace in bindings examples bench; do
-  printf '%s\n' "${files[@]}" | grep -E "^$workspace/rust/" >/dev/null || continue
+for workspace in {bindings,examples,bench}/rust test/rust/Inputs; do
+  printf '%s\n' "${files[@]}" | grep -E "^$workspace/" >/dev/null || continue
   (
     export PATH=/usr/bin:$PATH:/usr/local/cuda/bin OX_BUILD=$PWD/build CARGO_TARGET_DIR=$PWD/build/rust/lint
-    targets=(--examples)
-    [ $workspace != bindings ] || targets=(--lib --bins)
-    cd $workspace/rust && cargo fmt --check --all &&
+    case $workspace in
+    bindings/*) targets=(--lib --bins) ;;
+    test/*) targets=(--lib --tests) ;; # its examples are meant not to compile
+    *) targets=(--examples) ;;
+    esac
+    cd "$workspace" && cargo fmt --check --all &&
       cargo clippy --quiet --workspace "${targets[@]}" -- --deny warnings
   ) || status=1
 done
