@@ -23,13 +23,14 @@ def build(source: Path, folder: Path, ox: Path, backends: list[str]) -> None:
 
     name = source.stem
     common: list[str | Path] = [source, "-O3", "-std=c++17", "-DNDEBUG", "-w"]
-    if "<cutlass/" in source.read_text():
+    uses_cutlass = "<cutlass/" in source.read_text()
+    if uses_cutlass:
         headers = distribution("nvidia-cutlass").locate_file("cutlass_library/source/include")
         common.append(f"-I{headers}")
     nvcc = ["-arch=sm_90", "-shared", "-cudart=shared", "-Xcompiler=-fPIC,-fvisibility=hidden"]
     run(CUDA / "bin/nvcc", *nvcc, *common, "-o", f"{name}.nvcc.so")
     clang = ["clang++-22", "--cuda-gpu-arch=sm_90", f"--cuda-path={CUDA}", f"-I{CUDA}/include/cccl"]
-    if "<cutlass/" in source.read_text():  # it asks nvcc's version whether there are tensor cores
+    if uses_cutlass:  # it asks nvcc's version whether there are tensor cores
         clang += ["-D__CUDACC_VER_MAJOR__=13", "-D__CUDACC_VER_MINOR__=0"]
     run(*clang, *common, "--cuda-device-only", "-S", "-emit-llvm", "-o", f"{name}.ll")
     ways = {backend: [f"--backend={backend}"] for backend in backends}

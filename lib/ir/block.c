@@ -1,7 +1,7 @@
 // Blocks and regions, and walking and numbering what they hold.
 #include "ir/internal.h"
 
-static OxContext *context_of(const OxBlock *block) { return block->region->op->props->kind->ctx; }
+static OxContext *context_of(const OxBlock *block) { return ox_op_context(block->region->op); }
 
 OxBlock *ox_block_alloc(OxContext *ctx) {
   OxBlock *block = ox_pool_alloc(ctx, sizeof *block);
@@ -34,7 +34,7 @@ void ox_block_move(OxBlock *block, OxRegion *region, OxBlock *before) {
 }
 
 OxBlock *ox_block_create(OxRegion *region, OxBlock *before) {
-  OxBlock *block = region ? ox_block_alloc(region->op->props->kind->ctx) : NULL;
+  OxBlock *block = region ? ox_block_alloc(ox_op_context(region->op)) : NULL;
   if (block)
     ox_block_move(block, region, before);
   return block;

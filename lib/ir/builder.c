@@ -160,7 +160,7 @@ void ox_begin(OxBuilder *b, const char *name) {
 
 void ox_begin_like(OxBuilder *b, const OxOp *op) {
   if (op)
-    begin(b, op->props->kind, OX_PROPS(op));
+    begin(b, ox_op_kind(op), OX_PROPS(op));
   else
     ox_begin_kind(b, NULL);
 }

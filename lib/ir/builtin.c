@@ -120,7 +120,7 @@ static OxFolded fold_cast(OxOp *op, OxAttr *const *constants) {
   (void)constants;
   OxValue *value = op->operand_count == 1 ? ox_op_operand(op, 0) : NULL;
   const OxOp *before = ox_value_op(value);
-  if (before && before->props->kind == op->props->kind && before->operand_count == 1 &&
+  if (before && ox_op_kind(before) == ox_op_kind(op) && before->operand_count == 1 &&
       before->props->result_count == 1)
     value = ox_op_operand(before, 0);
   return (OxFolded){.value = ox_value_type(value) == ox_op_result_type(op, 0) ? value : NULL};

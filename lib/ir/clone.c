@@ -81,7 +81,7 @@ static bool copy_all(void *data) {
 OxOp *ox_op_clone(const OxOp *op, OxMap *map) {
   if (!op)
     return NULL;
-  Cloner c = {.ctx = op->props->kind->ctx, .map = map, .op = op};
+  Cloner c = {.ctx = ox_op_context(op), .map = map, .op = op};
   ox_protect_step(c.ctx, copy_all, &c);
   return c.result;
 }
@@ -90,7 +90,7 @@ bool ox_clone_blocks(OxBlock *const *blocks, size_t count, OxRegion *region, OxB
                      OxMap *map) {
   if (!region)
     return false;
-  Cloner c = {.ctx = region->op->props->kind->ctx,
+  Cloner c = {.ctx = ox_op_context(region->op),
               .map = map,
               .blocks = blocks,
               .block_count = count,

@@ -340,7 +340,7 @@ static bool changes_types(OxConversion *c, const OxOp *op) {
 static bool keep(OxConversion *c, Pending pending) {
   OxOp *op = pending.op;
   for (size_t i = 0; !pending.settled && i < c->converter->forbidden.count; i++)
-    if (c->converter->forbidden.items[i] == op->props->kind->dialect)
+    if (c->converter->forbidden.items[i] == ox_op_kind(op)->dialect)
       return ox_op_error(op, "cannot be converted: it has no rule");
   if (c->converter->parts && op->props->edge_count && !pending.generation && !split_edges(c, op))
     return false;
@@ -390,7 +390,7 @@ static bool apply(OxConversion *c, Pending pending, Rule rule) {
     OxOp *made = c->fresh.items[i].op;
     if (made && !is_in_fresh(c, made, holders))
       OX_PUSH(c->arena, c->stack,
-              (Pending){made, pending.generation + 1, made->props->kind == op->props->kind});
+              (Pending){made, pending.generation + 1, ox_op_kind(made) == ox_op_kind(op)});
   }
   return true;
 }
@@ -400,10 +400,10 @@ static bool visit(OxConversion *c, Pending pending) {
   const OxConverter *converter = c->converter;
   if (pending.settled)
     return keep(c, pending);
-  if (op->props->kind->id < converter->rules.count &&
-      converter->rules.items[op->props->kind->id].apply)
-    return apply(c, pending, converter->rules.items[op->props->kind->id]);
-  if (op->props->kind->plain && !op->props->region_count && !op->props->edge_count &&
+  if (ox_op_kind(op)->id < converter->rules.count &&
+      converter->rules.items[ox_op_kind(op)->id].apply)
+    return apply(c, pending, converter->rules.items[ox_op_kind(op)->id]);
+  if (ox_op_kind(op)->plain && !op->props->region_count && !op->props->edge_count &&
       changes_types(c, op))
     return apply(c, pending, (Rule){retype, NULL});
   return keep(c, pending);
@@ -502,8 +502,7 @@ static bool convert(void *data) {
 bool ox_convert(const OxConverter *converter, OxOp *root, void *state) {
   if (!converter || !root)
     return false;
-  OxConversion c = {converter, root->props->kind->ctx, .root = root, .current = root,
-                    .state = state};
+  OxConversion c = {converter, ox_op_context(root), .root = root, .current = root, .state = state};
   bool ok = ox_protect_step(c.ctx, convert, &c);
   ox_builder_destroy(c.b);
   ox_builder_destroy(c.casts_b);

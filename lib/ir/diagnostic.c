@@ -132,7 +132,7 @@ bool ox_error(OxContext *ctx, OxLoc loc, const char *format, ...) {
 bool ox_op_error(const OxOp *op, const char *format, ...) {
   if (!op)
     return false;
-  REPORT(op->props->kind->ctx, OX_ERROR, op->loc, op->props->kind->def.name);
+  REPORT(ox_op_context(op), OX_ERROR, op->loc, ox_op_kind(op)->def.name);
   return false;
 }
 

@@ -313,6 +313,8 @@ OX_ACCESSOR OxOp *ox_use_op(const OxUse *use) {
   return use->moved ? ((const OxMovedUses *)first - 1)->op : (OxOp *)first - 1;
 }
 
+OX_ACCESSOR bool ox_loc_is_explicit(OxLoc loc) { return loc && !(loc & 1); }
+
 OX_ACCESSOR OxContext *ox_op_context(const OxOp *op) {
   OX_IF_NULL(op, NULL);
   return OX_PROPS(op)->kind->ctx;
@@ -545,7 +547,7 @@ size_t ox_param_index(const OxAttr *attr, const char *name);
 
 /// Starts to fetch what a location says.
 static inline void ox_fetch_loc(OxLoc loc) {
-  if (loc && !(loc & 1)) {
+  if (ox_loc_is_explicit(loc)) {
     __builtin_prefetch((const char *)(uintptr_t)loc);      // NOLINT(performance-no-int-to-ptr)
     __builtin_prefetch((const char *)(uintptr_t)loc + 72); // NOLINT(performance-no-int-to-ptr)
   }

@@ -196,8 +196,6 @@ bool ox_loc_position(OxContext *ctx, OxLoc loc, const char **file, unsigned *lin
   return true;
 }
 
-bool ox_loc_is_explicit(OxLoc loc) { return loc && !(loc & 1); }
-
 OxLoc ox_attr_loc(OxAttr *attr) {
   return ox_attr_class(attr) > OX_LOC_UNKNOWN ? (OxLoc)(uintptr_t)attr : OX_UNKNOWN_LOC;
 }

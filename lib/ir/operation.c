@@ -100,7 +100,7 @@ bool ox_op_set_successor_args(OxOp *op, size_t index, OxValue *const *values, si
     return ox_op_error(op, "has no successor #%zu", index);
   OxEdge *edge = &OX_EDGES(op)[index];
   size_t total = op->operand_count - edge->count + count;
-  OxValue **all = ox_alloc(op->props->kind->ctx, total * sizeof *all);
+  OxValue **all = ox_alloc(ox_op_context(op), total * sizeof *all);
   if (!all)
     return false;
   for (size_t i = 0; i < total; i++)
@@ -109,12 +109,12 @@ bool ox_op_set_successor_args(OxOp *op, size_t index, OxValue *const *values, si
                                        : OX_USES(op)[i - count + edge->count].value;
   edge->count = (uint32_t)count;
   bool ok = ox_op_set_operands(op, all, total, NULL);
-  ox_free(op->props->kind->ctx, all);
+  ox_free(ox_op_context(op), all);
   return ok;
 }
 
 size_t ox_group_range(const OxOp *op, unsigned g, size_t *first) {
-  const OxOpKind *kind = op->props->kind;
+  const OxOpKind *kind = ox_op_kind(op);
   bool result = g >= kind->operand_groups;
   size_t total = result ? op->props->result_count : ox_own_operands(op);
   if (g >= OX_ALL_OPERANDS) {
@@ -142,15 +142,15 @@ size_t ox_op_operand_group(const OxOp *op, size_t group, size_t *first) {
   if (!op)
     return 0;
   *first = 0;
-  return group < op->props->kind->operand_groups ? ox_group_range(op, (unsigned)group, first) : 0;
+  return group < ox_op_kind(op)->operand_groups ? ox_group_range(op, (unsigned)group, first) : 0;
 }
 
 OxValue *ox_op_operand_named(const OxOp *op, const char *name) {
   if (!op)
     return NULL;
   size_t first;
-  for (unsigned g = 0; g < op->props->kind->operand_groups; g++)
-    if (strcmp(op->props->kind->groups[g].name, name) == 0)
+  for (unsigned g = 0; g < ox_op_kind(op)->operand_groups; g++)
+    if (strcmp(ox_op_kind(op)->groups[g].name, name) == 0)
       return ox_group_range(op, g, &first) ? OX_USES(op)[first].value : NULL;
   return NULL;
 }
@@ -171,9 +171,9 @@ OxLoc ox_value_loc(const OxValue *value) {
 
 OxAttr *ox_value_constant(const OxValue *value) {
   OxOp *op = ox_value_op(value);
-  if (!ox_op_has_trait(op, OX_CONSTANT) || !op->props->kind->def.fold)
+  if (!ox_op_has_trait(op, OX_CONSTANT) || !ox_op_kind(op)->def.fold)
     return NULL;
-  return op->props->kind->def.fold(op, NULL).constant;
+  return ox_op_kind(op)->def.fold(op, NULL).constant;
 }
 
 void ox_value_replace_uses(OxValue *value, OxValue *replacement) {
@@ -246,8 +246,8 @@ static OX_NOINLINE void tell_watcher(const OxContext *ctx, const OxOp *op) {
 }
 
 static void free_op(OxOp *op) {
-  if (OX_UNLIKELY(op->props->kind->ctx->watcher))
-    tell_watcher(op->props->kind->ctx, op);
+  if (OX_UNLIKELY(ox_op_context(op)->watcher))
+    tell_watcher(ox_op_context(op), op);
   size_t front = ox_front_size(op->props), size = front + ox_back_size(home_count(op));
   release_operands(op);
   for (size_t i = 0; i < op->props->edge_count; i++)
@@ -259,8 +259,8 @@ static void free_op(OxOp *op) {
 }
 
 void ox_op_erase(OxOp *root) {
-  if (root && root->props->region_count && !root->block && !root->props->kind->ctx->parallel)
-    ox_source_own(root->props->kind->ctx, root, NULL);
+  if (root && root->props->region_count && !root->block && !ox_op_context(root)->parallel)
+    ox_source_own(ox_op_context(root), root, NULL);
   // Depth first and from the end, with the ops' own links for a stack.
   for (OxOp *op = root; op;) {
     OxBlock *block = NULL;
@@ -269,7 +269,7 @@ void ox_op_erase(OxOp *root) {
     if (block && block->last) {
       op = block->last;
     } else if (block) {
-      ox_block_free(op->props->kind->ctx, block);
+      ox_block_free(ox_op_context(op), block);
     } else {
       OxOp *parent = op == root ? NULL : ox_op_parent(op);
       free_op(op);
@@ -281,7 +281,7 @@ void ox_op_erase(OxOp *root) {
 // ---- Queries ----
 
 bool ox_op_is(const OxOp *op, const char *name) {
-  return op && strcmp(op->props->kind->def.name, name) == 0;
+  return op && strcmp(ox_op_kind(op)->def.name, name) == 0;
 }
 
 void ox_op_set_loc(OxOp *op, OxLoc loc) {
@@ -304,7 +304,7 @@ uint64_t ox_op_effects(OxOp *op) {
     return 0;
   const uint64_t declaring = OX_NO_MEMORY_EFFECT | OX_READS_MEMORY | OX_WRITES_MEMORY |
                              OX_ALLOCATES | OX_SIDE_EFFECT | OX_RECURSIVE_EFFECTS;
-  const OxOpDef *def = &op->props->kind->def;
+  const OxOpDef *def = &ox_op_kind(op)->def;
   uint64_t bits = def->effects ? def->effects(op) : def->traits;
   bits &= declaring | OX_SPECULATABLE | OX_CONVERGENT | OX_ONLY_TRAPS;
   return bits & declaring ? bits : bits | OX_SIDE_EFFECT;

@@ -140,7 +140,7 @@ static bool run_step(const Range *range, OxPass *pass, OxStep *step, OxOp *op) {
     return ok;
   drop_analyses(pass);
   if (range->pipeline->verify && !(ok = ox_verify_within(op, range->symbols)))
-    ox_reportf(op->props->kind->ctx, OX_NOTE, op->loc, "the pass '%s' left this invalid",
+    ox_reportf(ox_op_context(op), OX_NOTE, op->loc, "the pass '%s' left this invalid",
                step->def->name);
   __atomic_fetch_add(&step->verify_nanoseconds, now() - end, __ATOMIC_RELAXED);
   return ok;
@@ -162,7 +162,7 @@ static bool run_member(void *data, size_t index, unsigned worker) {
 }
 
 static bool run_below(Range range, OxOp *op, const char *anchor) {
-  OxArena *arena = ox_arena_create(op->props->kind->ctx);
+  OxArena *arena = ox_arena_create(ox_op_context(op));
   OX_VEC(OxOp *) ops = {0};
   for (size_t r = 0; r < op->props->region_count; r++)
     OX_EACH_BLOCK(block, &OX_REGIONS(op)[r])
@@ -174,13 +174,13 @@ static bool run_below(Range range, OxOp *op, const char *anchor) {
     range.symbols = ox_symbol_table_create(arena, op);
   range.ops = ops.items;
   range.depth++;
-  bool ok = ox_parallel_ir(op->props->kind->ctx, ops.count, run_member, &range);
+  bool ok = ox_parallel_ir(ox_op_context(op), ops.count, run_member, &range);
   ox_arena_destroy(arena);
   return ok;
 }
 
 static bool run_range(const Range *range, OxOp *op) {
-  OxPass pass = {.ctx = op->props->kind->ctx, .era = 1};
+  OxPass pass = {.ctx = ox_op_context(op), .era = 1};
   bool ok = true;
   for (OxStep *step = range->first; ok && step < range->end;) {
     const char *anchor = anchor_below(step, range->depth, op), *next;
@@ -248,7 +248,7 @@ bool ox_pipeline_run(OxPipeline *pipeline, OxOp *op) {
 }
 
 static bool run_text(OxOp *op, const char *text, bool verify) {
-  OxPipeline *pipeline = op ? ox_pipeline_create(op->props->kind->ctx) : NULL;
+  OxPipeline *pipeline = op ? ox_pipeline_create(ox_op_context(op)) : NULL;
   if (!pipeline)
     return false;
   pipeline->verify = verify;

@@ -66,7 +66,7 @@ uint64_t ox_op_total_effects(OxOp *root) {
 bool ox_op_is_removable(OxOp *op) {
   if (!op)
     return false;
-  return !(op->props->kind->def.traits & (OX_TERMINATOR | OX_SYMBOL)) &&
+  return !(ox_op_kind(op)->def.traits & (OX_TERMINATOR | OX_SYMBOL)) &&
          !(ox_op_total_effects(op) & (OX_WRITES_MEMORY | OX_SIDE_EFFECT | OX_CONVERGENT));
 }
 
@@ -77,7 +77,7 @@ bool ox_op_is_dead(OxOp *op) {
 }
 
 OxValue *ox_build_constant(OxBuilder *b, const OxOp *like, OxAttr *value, OxType *type) {
-  const OxDialect *d = like ? like->props->kind->dialect : NULL;
+  const OxDialect *d = like ? ox_op_kind(like)->dialect : NULL;
   return d && d->def.constant && value && type ? d->def.constant(b, value, type) : NULL;
 }
 
@@ -126,13 +126,13 @@ static void listen(void *data, OxChange change, OxOp *op) {
 // ---- Rewriting ----
 
 bool ox_op_fold(OxOp *op, OxAttr *const *constants, OxFolded *results) {
-  const OxOpDef *def = &op->props->kind->def;
+  const OxOpDef *def = &ox_op_kind(op)->def;
   OxAttr *few[FEW], **own = few;
   memset(results, 0, op->props->result_count * sizeof *results);
   if (!def->fold_results && !(def->fold && op->props->result_count == 1))
     return false;
   if (!constants && op->operand_count > FEW &&
-      !(own = ox_alloc(op->props->kind->ctx, op->operand_count * sizeof *own)))
+      !(own = ox_alloc(ox_op_context(op), op->operand_count * sizeof *own)))
     return false;
   for (size_t i = 0; !constants && i < op->operand_count; i++)
     own[i] = ox_value_constant(OX_USES(op)[i].value);
@@ -141,7 +141,7 @@ bool ox_op_fold(OxOp *op, OxAttr *const *constants, OxFolded *results) {
   else
     *results = def->fold(op, constants ? constants : own);
   if (own != few)
-    ox_free(op->props->kind->ctx, own);
+    ox_free(ox_op_context(op), own);
   bool any = false;
   for (size_t i = 0; i < op->props->result_count; i++) {
     results[i].value = results[i].value == OX_RESULT(op, i) ? NULL : results[i].value;
@@ -176,7 +176,7 @@ static bool fold(Driver *d, OxOp *op) {
 }
 
 static bool rewrite(Driver *d, OxOp *op) {
-  const OxOpDef *def = &op->props->kind->def;
+  const OxOpDef *def = &ox_op_kind(op)->def;
   ox_builder_before(d->b, op);
   if (d->flags & OX_REWRITE_ERASE_DEAD && ox_op_is_dead(op)) {
     ox_erase_op(d->b, op);
@@ -187,7 +187,7 @@ static bool rewrite(Driver *d, OxOp *op) {
     return true;
   for (size_t i = 0; d->set && i < d->set->patterns.count; i++) {
     const Pattern *p = &d->set->patterns.items[i];
-    if ((!p->root || p->root == op->props->kind) && p->apply(d->b, op, p->data))
+    if ((!p->root || p->root == ox_op_kind(op)) && p->apply(d->b, op, p->data))
       return true;
   }
   return false;
@@ -203,7 +203,7 @@ static bool within_limit(Driver *d) {
 
 static bool drive(void *data) {
   Driver *d = data;
-  OxContext *ctx = d->root->props->kind->ctx;
+  OxContext *ctx = ox_op_context(d->root);
   size_t errors = ox_worker(ctx)->errors;
   d->arena = ox_arena_create(ctx);
   d->b = ox_builder_create(ctx);
@@ -226,7 +226,7 @@ static bool drive(void *data) {
 
 bool ox_apply_patterns(OxOp *root, const OxPatternSet *set, unsigned flags, bool *changed) {
   Driver d = {root, set, flags, .limit = (size_t)FREE_REWRITES * REWRITES_PER_OP};
-  bool ok = root && ox_protect_step(root->props->kind->ctx, drive, &d);
+  bool ok = root && ox_protect_step(ox_op_context(root), drive, &d);
   ox_builder_destroy(d.b);
   ox_arena_destroy(d.arena);
   if (changed)

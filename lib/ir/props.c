@@ -106,7 +106,7 @@ OxAttr *ox_kind_slot_default(const OxOpKind *kind, size_t slot) {
 OxAttr *ox_op_attr(const OxOp *op, const char *name) {
   if (!op)
     return NULL;
-  int slot = ox_kind_slot(op->props->kind, name);
+  int slot = ox_kind_slot(ox_op_kind(op), name);
   return slot >= 0 ? OX_PROPS(op)->slots[slot] : ox_attr_find(OX_PROPS(op)->extra, name);
 }
 
@@ -116,18 +116,18 @@ OxAttr *ox_op_attrs(const OxOp *op) {
   const OxProps *props = OX_PROPS(op);
   size_t count = props->extra ? props->extra->count : 0;
   OxAttr **pairs =
-      ox_alloc(op->props->kind->ctx, (count + (size_t)2 * op->props->kind->slot_count) * 8);
+      ox_alloc(ox_op_context(op), (count + (size_t)2 * ox_op_kind(op)->slot_count) * 8);
   if (!pairs)
     return NULL;
   for (size_t i = 0; i < count; i++)
     pairs[i] = props->extra->parts[i];
-  for (size_t i = 0; i < op->props->kind->slot_count; i++)
+  for (size_t i = 0; i < ox_op_kind(op)->slot_count; i++)
     if (props->slots[i]) {
-      pairs[count++] = op->props->kind->slots[i].name;
+      pairs[count++] = ox_op_kind(op)->slots[i].name;
       pairs[count++] = props->slots[i];
     }
-  OxAttr *dict = ox_dict_attr(op->props->kind->ctx, pairs, count / 2);
-  ox_free(op->props->kind->ctx, pairs);
+  OxAttr *dict = ox_dict_attr(ox_op_context(op), pairs, count / 2);
+  ox_free(ox_op_context(op), pairs);
   return dict;
 }
 
@@ -137,17 +137,17 @@ bool ox_op_set_attr(OxOp *op, const char *name, OxAttr *value) {
   OxSlotValue values[OX_MAX_SLOTS];
   size_t count = ox_props_list(op->props, values), at = 0;
   OxAttr *extra = op->props->extra;
-  int slot = ox_kind_slot(op->props->kind, name);
+  int slot = ox_kind_slot(ox_op_kind(op), name);
   if (slot >= 0) {
     while (at < count && values[at].slot != (size_t)slot)
       at++;
     values[at] = (OxSlotValue){(size_t)slot, value};
     count += at == count;
-  } else if (!(extra = ox_dict_with(op->props->kind->ctx, extra, name, value))) {
+  } else if (!(extra = ox_dict_with(ox_op_context(op), extra, name, value))) {
     return false;
   }
   const OxProps *props =
-      ox_props_get(op->props->kind, ox_counts_of(op->props), values, count, extra);
+      ox_props_get(ox_op_kind(op), ox_counts_of(op->props), values, count, extra);
   if (props)
     OX_RELEASE(op->props, props);
   return props != NULL;

@@ -113,12 +113,12 @@ static bool has_misspelling(const OxContext *ctx) {
 
 bool ox_check_attr_names(OxOp *root, OxSeverity severity) {
   bool ok = root != NULL;
-  if (!ok || !has_misspelling(root->props->kind->ctx))
+  if (!ok || !has_misspelling(ox_op_context(root)))
     return ok;
   OX_WALK(op, root) {
     const char *name, *hint = misspelling(op->props, &name);
     if (hint)
-      ox_reportf(op->props->kind->ctx, severity, ox_op_loc(op), "'%s' op has no attribute '%s'%s",
+      ox_reportf(ox_op_context(op), severity, ox_op_loc(op), "'%s' op has no attribute '%s'%s",
                  ox_op_name(op), name, hint);
     ok &= !hint || severity != OX_ERROR;
   }

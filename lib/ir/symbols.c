@@ -11,7 +11,7 @@ struct OxSymbolTable {
 OxAttr *ox_symbol_name(const OxOp *op) {
   if (!op)
     return NULL;
-  int slot = op->props->kind->symbol_slot;
+  int slot = ox_op_kind(op)->symbol_slot;
   OxAttr *name = slot >= 0 ? ox_op_attr_at(op, (size_t)slot) : ox_op_attr(op, "sym_name");
   return ox_attr_class(name) == OX_ATTR_STRING ? name : NULL;
 }
@@ -91,7 +91,7 @@ OxAttr *ox_symbol_insert(OxSymbolTable *table, OxOp *symbol) {
     return NULL;
   OxAttr *wanted = ox_symbol_name(symbol), *name = wanted;
   if (!wanted || !ox_op_body(table->op))
-    return ox_refuse(table->op->props->kind->ctx,
+    return ox_refuse(ox_op_context(table->op),
                      "only a named op can join a symbol table with a block");
   for (const OxOp *holder; (holder = ox_map_get(table->symbols, name)) && holder != symbol;) {
     const char *text =

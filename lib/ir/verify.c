@@ -13,7 +13,7 @@ typedef struct Scope {
 // ---- One op against its definition ----
 
 static bool check_segments(const OxOp *op) {
-  const OxOpKind *kind = op->props->kind;
+  const OxOpKind *kind = ox_op_kind(op);
   const OxAttr *sizes = op->props->slots[kind->segment_slot];
   bool ok = sizes && sizes->cls == OX_ATTR_DENSE_ARRAY && sizes->word == kind->operand_groups &&
             ox_attr_type(sizes) == ox_int_type(kind->ctx, 32, OX_SIGNLESS);
@@ -49,7 +49,7 @@ static size_t most_in(const OxOpKind *kind, unsigned first, unsigned end) {
 }
 
 static bool check_counts(const OxOp *op) {
-  const OxOpKind *k = op->props->kind;
+  const OxOpKind *k = ox_op_kind(op);
   size_t own = ox_own_operands(op);
   if (OX_LIKELY(own == k->fixed_operands && op->props->result_count == k->fixed_results &&
                 op->props->region_count == k->fixed_regions &&
@@ -67,21 +67,21 @@ static bool check_counts(const OxOp *op) {
 
 static OX_NOINLINE bool wrong_type(const OxOp *op, unsigned g, const char *wanted, OxType *type) {
   return ox_op_error(op, "%s '%s' must be %s, not %s",
-                     g < op->props->kind->operand_groups ? "operand" : "result",
-                     op->props->kind->groups[g].name, wanted, ox_type_str(type));
+                     g < ox_op_kind(op)->operand_groups ? "operand" : "result",
+                     ox_op_kind(op)->groups[g].name, wanted, ox_type_str(type));
 }
 
 static OX_NOINLINE bool unlike(const OxOp *op, unsigned g, unsigned other, OxType *wanted,
                                OxType *type) {
   return ox_op_error(op, "%s '%s' must be %s to match '%s', not %s",
-                     g < op->props->kind->operand_groups ? "operand" : "result",
-                     op->props->kind->groups[g].name,
+                     g < ox_op_kind(op)->operand_groups ? "operand" : "result",
+                     ox_op_kind(op)->groups[g].name,
                      wanted ? ox_type_str(wanted) : "of another type",
-                     op->props->kind->groups[other].name, ox_type_str(type));
+                     ox_op_kind(op)->groups[other].name, ox_type_str(type));
 }
 
 static bool check_types(const OxOp *op) {
-  const OxOpKind *kind = op->props->kind;
+  const OxOpKind *kind = ox_op_kind(op);
   OxType *types[OX_MAX_GROUPS];
   uint32_t known = 0, derived = 0;
   for (unsigned g = 0; g < kind->group_count; g++) {
@@ -115,7 +115,7 @@ static bool check_types(const OxOp *op) {
 }
 
 static OX_NOINLINE bool check_props(const OxOp *op) {
-  const OxOpKind *kind = op->props->kind;
+  const OxOpKind *kind = ox_op_kind(op);
   OxProps *props = (OxProps *)op->props;
   for (size_t i = 0; i < kind->slot_count; i++) {
     const OxSlot *slot = &kind->slots[i];
@@ -141,7 +141,7 @@ static bool check_extra_attrs(OxOp *op) {
   const OxAttr *extra = op->props->extra;
   for (size_t i = 0; i < extra->count; i += 2) {
     const OxAttr *name = extra->parts[i];
-    const OxDialect *d = ox_dialect_of(op->props->kind->ctx, name->data, name->size);
+    const OxDialect *d = ox_dialect_of(ox_op_context(op), name->data, name->size);
     if (d && d->def.verify_attr && strchr(name->data, '.') &&
         !d->def.verify_attr(op, name->data, extra->parts[i + 1]))
       return false;
@@ -157,7 +157,7 @@ static bool check_edges(const OxOp *op) {
       return ox_op_error(op, "successor #%zu was erased, or is in another region", i);
     if (!block->prev)
       return ox_op_error(op, "cannot branch to the entry block");
-    if (op->props->kind->dialect && edge->count != block->arg_count)
+    if (ox_op_kind(op)->dialect && edge->count != block->arg_count)
       return ox_op_error(op, "passes %u values to successor #%zu, which has %u arguments",
                          edge->count, i, block->arg_count);
     for (size_t k = 0; k < edge->count; k++) {
@@ -176,7 +176,7 @@ static OX_NOINLINE bool bad_use(const OxOp *op, size_t index, const char *fault)
   const OxValue *value = OX_USES(op)[index].value;
   ox_op_error(op, "operand #%zu %s", index, fault);
   if (value)
-    ox_report(op->props->kind->ctx, OX_NOTE, ox_value_loc(value), "the value is defined here");
+    ox_report(ox_op_context(op), OX_NOTE, ox_value_loc(value), "the value is defined here");
   return false;
 }
 
@@ -262,17 +262,17 @@ static bool verify_members(const Scope *scope, OxArena *arena, const OxBlock *bl
     ok &= check_attrs(op);
     OX_PUSH(arena, m.ops, op);
   }
-  return ok && ox_parallel_ir(scope->region->op->props->kind->ctx, m.ops.count, verify_member, &m);
+  return ok && ox_parallel_ir(ox_op_context(scope->region->op), m.ops.count, verify_member, &m);
 }
 
 static bool check_block_end(const OxOp *parent, const OxBlock *block) {
   const OxOp *last = block->last;
   if (ox_op_has_trait(parent, OX_NO_TERMINATOR) ||
-      (!parent->props->kind->dialect && !block->next && !block->prev))
+      (!ox_op_kind(parent)->dialect && !block->next && !block->prev))
     return true;
   if (!last)
     return ox_op_error(parent, "has an empty block, which needs a terminator");
-  return ox_op_has_trait(last, OX_TERMINATOR) || !last->props->kind->dialect ||
+  return ox_op_has_trait(last, OX_TERMINATOR) || !ox_op_kind(last)->dialect ||
          ox_op_error(last, "ends its block, but is not a terminator");
 }
 
@@ -280,14 +280,14 @@ static bool verify_region(Scope *scope, OxRegion *region, OxArena **arena) {
   OxOp *parent = region->op;
   bool several = region->first != region->last, table = ox_op_has_trait(parent, OX_SYMBOL_TABLE);
   if (several &&
-      (parent->props->kind->def.traits & (OX_SINGLE_BLOCK | OX_SYMBOL_TABLE | OX_GRAPH_REGIONS)))
+      (ox_op_kind(parent)->def.traits & (OX_SINGLE_BLOCK | OX_SYMBOL_TABLE | OX_GRAPH_REGIONS)))
     return ox_op_error(parent, "may have only one block in a region");
   if ((several || table) && !*arena)
-    *arena = ox_arena_create(parent->props->kind->ctx);
+    *arena = ox_arena_create(ox_op_context(parent));
   scope->region = region;
   scope->tree = several ? ox_dom_tree_create(*arena, region) : NULL;
   scope->graph =
-      ox_op_has_trait(parent, OX_GRAPH_REGIONS) || (!parent->props->kind->dialect && !several);
+      ox_op_has_trait(parent, OX_GRAPH_REGIONS) || (!ox_op_kind(parent)->dialect && !several);
   OX_EACH_BLOCK(block, region) {
     if (!check_block_end(parent, block))
       return false;
@@ -325,7 +325,7 @@ static bool verify_root(void *data) {
   OxOp *op = data, *table = ox_op_ancestor(op, OX_SYMBOL_TABLE);
   if (!table)
     return verify_one(NULL, NULL, op);
-  OxArena *arena = ox_arena_create(op->props->kind->ctx);
+  OxArena *arena = ox_arena_create(ox_op_context(op));
   const OxSymbolTable *symbols = ox_symbol_table_create(arena, table);
   bool ok = symbols != NULL;
   OX_EACH_OP(symbol, ox_op_body(table))
@@ -335,4 +335,4 @@ static bool verify_root(void *data) {
   return ok;
 }
 
-bool ox_verify(OxOp *op) { return op && ox_protect(op->props->kind->ctx, verify_root, op); }
+bool ox_verify(OxOp *op) { return op && ox_protect(ox_op_context(op), verify_root, op); }

@@ -72,7 +72,7 @@ static void search(OxCallGraph *g, Node *node) {
 
 static bool compute(void *data) {
   OxCallGraph *g = data;
-  g->call = ox_interface(g->module->props->kind->ctx, OX_CALL_INTERFACE);
+  g->call = ox_interface(ox_op_context(g->module), OX_CALL_INTERFACE);
   g->nodes = ox_map_create(g->arena);
   if (!(g->symbols = ox_symbol_table_create(g->arena, g->module)))
     return false;

@@ -155,7 +155,7 @@ static inline void visit_type(Collector *c, const OxType *type) {
 }
 
 static inline void visit_loc(Collector *c, unsigned flags, OxLoc loc) {
-  if (ox_shows_loc(flags, loc) && !(loc & 1))
+  if (ox_shows_loc(flags, loc) && ox_loc_is_explicit(loc))
     visit(c, (const OxAttr *)(uintptr_t)loc);
 }
 
@@ -169,7 +169,7 @@ static void visit_arguments(Collector *c, unsigned flags, const OxOp *op) {
 }
 
 void ox_collect_aliases(OxArena *arena, OxOp *root, unsigned flags, OxAliases *aliases) {
-  OxContext *ctx = root->props->kind->ctx;
+  OxContext *ctx = ox_op_context(root);
   ox_lock(ctx);
   size_t id_count = ctx->has_aliases ? ctx->node_count + 1 : 0;
   ox_unlock(ctx);
@@ -184,7 +184,7 @@ void ox_collect_aliases(OxArena *arena, OxOp *root, unsigned flags, OxAliases *a
   for (OxOp *op = root; op;) {
     if (OX_UNLIKELY(op->props->has_alias) && op->props != last) {
       last = op->props;
-      for (size_t i = 0; i < op->props->kind->slot_count; i++)
+      for (size_t i = 0; i < ox_op_kind(op)->slot_count; i++)
         visit(&c, op->props->slots[i]);
       visit(&c, op->props->extra);
     }

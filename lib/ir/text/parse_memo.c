@@ -14,7 +14,7 @@ typedef struct Share {
 
 struct OxLineMemo {
   const OxProps *props;
-  uint32_t operand_count, result_count, edge_count;
+  uint32_t operand_count;
   const char *key;
   Hole *holes; // by operand, in the order of the text
   OxType **results;
@@ -120,7 +120,7 @@ OxOp *ox_recall_op(OxParser *p, const OxLine *line) {
     ox_operand_init(op, i, operands[i]);
   for (size_t i = 0; i < edges; i++)
     ox_edge_init(op, i, blocks[i], memo->shares[i].first, memo->shares[i].count);
-  for (size_t i = 0; i < memo->result_count; i++)
+  for (size_t i = 0; i < memo->props->result_count; i++)
     OX_RESULT(op, i)->type = memo->results[i];
   p->last_end = line->end;
   p->cur = line->next;
@@ -157,8 +157,6 @@ void ox_remember_op(OxParser *p, const OxLine *line, const OxOp *op) {
   entry->size = (uint16_t)line->size;
   *memo = (OxLineMemo){op->props,
                        op->operand_count,
-                       op->props->result_count,
-                       op->props->edge_count,
                        ox_arena_string(p->arena, line->key, line->size),
                        OX_NEW(p->arena, Hole, op->operand_count),
                        OX_NEW(p->arena, OxType *, op->props->result_count),

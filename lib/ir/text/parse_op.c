@@ -282,7 +282,7 @@ static inline size_t result_name(OxParser *p) {
 
 static bool define_results(OxParser *p, OxOp *op, const char *names, size_t count) {
   if (OX_UNLIKELY(count != op->props->result_count))
-    return OX_FAIL_AT(p, names, "'%s' has %u results, but %zu are named", op->props->kind->def.name,
+    return OX_FAIL_AT(p, names, "'%s' has %u results, but %zu are named", ox_op_kind(op)->def.name,
                       op->props->result_count, count);
   if (OX_LIKELY(count == 1))
     return ox_define_value(p, names, OX_RESULT(op, 0), 1);

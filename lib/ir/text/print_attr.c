@@ -191,7 +191,7 @@ void ox_print_loc(OxPrinter *p, OxLoc loc) {
   const char *file;
   unsigned line, column;
   ox_put_text(&p->out, " loc(");
-  if (loc && !(loc & 1)) {
+  if (ox_loc_is_explicit(loc)) {
     print_location(p, (const OxAttr *)(uintptr_t)loc);
   } else if (ox_loc_position(p->ctx, loc, &file, &line, &column)) {
     ox_print_string(p, file, strlen(file));

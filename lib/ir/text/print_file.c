@@ -169,8 +169,8 @@ static bool print_root(void *data) {
 bool ox_print(OxBuffer *out, OxOp *op, unsigned flags) {
   if (!op)
     return false;
-  Printing job = {{.out = *out, .ctx = op->props->kind->ctx, .flags = flags}, op};
-  bool ok = ox_protect(op->props->kind->ctx, print_root, &job);
+  Printing job = {{.out = *out, .ctx = ox_op_context(op), .flags = flags}, op};
+  bool ok = ox_protect(ox_op_context(op), print_root, &job);
   *out = job.printer.out;
   return ok;
 }

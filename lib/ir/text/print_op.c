@@ -245,7 +245,7 @@ void ox_print_signature(OxPrinter *p, const OxSignature *s, const OxBlock *entry
 
 // The generic form of a branch says in attributes how its operands are shared out.
 static OxAttr *branch_properties(OxPrinter *p, const OxOp *op) {
-  const OxOpKind *kind = op->props->kind;
+  const OxOpKind *kind = ox_op_kind(op);
   OxType *i32 = ox_int_type(p->ctx, 32, OX_SIGNLESS);
   OxAttr *dict = ox_dict_attr(p->ctx, NULL, 0);
   for (size_t i = 0; i < kind->slot_count; i++)
@@ -276,7 +276,7 @@ static OxAttr *branch_properties(OxPrinter *p, const OxOp *op) {
 }
 
 static void print_generic(OxPrinter *p, OxOp *op) {
-  const OxOpKind *kind = op->props->kind;
+  const OxOpKind *kind = ox_op_kind(op);
   ox_print_string(p, kind->def.name, kind->name_size);
   ox_put_char(&p->out, '(');
   ox_print_operands(p, op, 0, op->operand_count);
@@ -327,7 +327,7 @@ static void name_values(OxPrinter *p, OxOp *op) {
 }
 
 static void spell_op(OxPrinter *p, OxOp *op) {
-  const OxOpKind *kind = op->props->kind;
+  const OxOpKind *kind = ox_op_kind(op);
   uint32_t next_value = p->next_value, next_argument = p->next_argument;
   if (op->props->region_count)
     name_values(p, op);

@@ -82,7 +82,7 @@ static void group(const Writer *w, const OxElement *e) {
   space(w, e);
   if (e->op == OX_EL_OPERAND) {
     ox_print_operands(w->p, w->op, first, count);
-  } else if (e->index < w->op->props->kind->operand_groups || e->index == OX_ALL_OPERANDS) {
+  } else if (e->index < ox_op_kind(w->op)->operand_groups || e->index == OX_ALL_OPERANDS) {
     ox_print_operand_types(w->p, w->op, first, count);
   } else {
     for (size_t i = 0; i < count; i++) {

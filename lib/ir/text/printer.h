@@ -89,7 +89,7 @@ static inline char *ox_write_label(char *to, const OxBlock *block) {
 
 /// Whether an op's or an argument's location is printed.
 static inline bool ox_shows_loc(unsigned flags, OxLoc loc) {
-  return OX_UNLIKELY(flags & OX_PRINT_ALL_LOCATIONS || (loc && !(loc & 1))) &&
+  return OX_UNLIKELY(flags & OX_PRINT_ALL_LOCATIONS || ox_loc_is_explicit(loc)) &&
          !(flags & OX_PRINT_NO_LOCATIONS);
 }
 
